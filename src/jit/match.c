@@ -1,0 +1,38 @@
+/* GPUJITTRACE_MATCH: which images get the overrides. */
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "src/guest/config.h"
+#include "src/guest/loader.h"
+#include "src/jit/input.h"
+#include "src/modules/modules.h"
+
+bool gjt_file_matches(const char *path)
+{
+	const char *glob = gjt_config()->match;
+
+	return path && (fnmatch(glob, path, 0) == 0 || fnmatch(glob, basename(path), 0) == 0);
+}
+
+static bool has_matching_kernel(const struct gjt_image *image)
+{
+	static const struct gjt_match_module *_Atomic module;
+	static atomic_bool has_tried;
+
+	if (!module)
+		module = gjt_load_module("match", GJT_MATCH_SYMBOL,
+					 !atomic_exchange(&has_tried, true));
+	return module && module->has_kernel(image, gjt_config()->match);
+}
+
+bool gjt_input_matches(const struct gjt_input *input)
+{
+	char id[17];
+
+	if (!gjt_config()->match)
+		return true;
+	snprintf(id, sizeof id, "%016" PRIx64, input->id);
+	return gjt_file_matches(id) || gjt_file_matches(input->origin) ||
+	       gjt_file_matches(input->name) || has_matching_kernel(&input->image);
+}
