@@ -1,0 +1,116 @@
+/* What a process compiled, linked and loaded, and the kernels in it. */
+#pragma once
+
+#include <glib.h>
+
+#include "src/common/image.h"
+#include "src/common/options.h"
+
+enum gjt_outcome {
+	GJT_COMPILED,
+	GJT_CACHED,
+	GJT_BINARY,
+	GJT_FAILED,
+	GJT_UNKNOWN,
+	GJT_OUTCOME_COUNT
+};
+
+extern const char *const gjt_outcome_names[GJT_OUTCOME_COUNT];
+
+/* One image as one process saw it. */
+struct gjt_known_image {
+	uint64_t id, bytes;
+	const char *kind, *name, *origin;
+	const char *code; /* "sm_80 compute_90" */
+	unsigned ptx_version;
+	const char *saved; /* from the trace's root, or NULL */
+	bool is_header;
+	GPtrArray *made_from; /* images, or NULL */
+	GHashTable *kernels;  /* by name, or NULL */
+};
+
+struct gjt_build_option {
+	enum gjt_option_id id;
+	int64_t requested, effective;
+	const char *reason; /* "" if nothing was left out */
+};
+
+enum gjt_step {
+	GJT_STEP_LOAD,
+	GJT_STEP_BEGIN, /* of a link or an NVRTC program */
+	GJT_STEP_ADD,
+	GJT_STEP_COMPILE,
+	GJT_STEP_LINK,
+	GJT_STEP_FETCH,
+};
+
+/* One call that builds. */
+struct gjt_build {
+	struct gjt_process *process;
+	enum gjt_call_id call;
+	enum gjt_step step;
+	int32_t tid;
+	int64_t start, duration;
+	bool is_in_window, is_finished;
+	int result;
+	int deferred_result; /* the error that a later call got because of this one */
+	enum gjt_outcome outcome;
+	enum gjt_usable usable;
+	uint64_t compile_ns;
+	uint64_t launches_before;
+	uint64_t handle, context; /* what it created, and where */
+	int device;
+	unsigned caller;
+	unsigned input_type;
+	/* For a step of a link or a program that has no image of its own, that of its first input.
+	 */
+	struct gjt_known_image *image;
+	const char *input_name;
+	struct gjt_build *unit; /* the step that began its link or program, or NULL */
+	GPtrArray *steps;       /* in a unit: the builds that belong to it */
+	GPtrArray *headers;     /* in an NVRTC unit: pairs of a name and an image */
+	GPtrArray *expressions; /* in an NVRTC unit: the names that it was asked for */
+	const char *symbols;    /* of a load in which a lookup failed: its kernels, a line each */
+	GArray *options;        /* of struct gjt_build_option, or NULL */
+	GString *error_log, *info_log, *flags; /* or NULL */
+};
+
+/* Resources are -1 where they are not known. */
+struct gjt_kernel {
+	const char *name;
+	bool is_nameless;                      /* `name` is its handle */
+	struct gjt_known_image *image;         /* or NULL */
+	struct gjt_known_image *compiled_from; /* the image whose log has it, or NULL */
+	struct gjt_build *build;               /* the load that it came from, or NULL */
+	int64_t registers, local_bytes, shared_bytes, max_dynamic_shared_bytes, max_threads;
+	int64_t spill_store_bytes, spill_load_bytes, compile_ns;
+	uint64_t launches, launch_ns;
+	uint64_t block_threads, dynamic_shared_bytes; /* of its last launch */
+};
+
+/* Whether the build's outcome says what became of its image. */
+static inline bool gjt_build_is_load(const struct gjt_build *build)
+{
+	return build->image && build->is_in_window &&
+	       (build->step == GJT_STEP_LOAD || build->step == GJT_STEP_ADD ||
+		build->step == GJT_STEP_COMPILE);
+}
+
+static inline bool gjt_build_is_drivers(const struct gjt_build *build)
+{
+	return gjt_call_types[build->call].library == GJT_LIBRARY_DRIVER;
+}
+
+static inline const char *gjt_log_text(const GString *log)
+{
+	return log ? log->str : "";
+}
+
+/* The error that the program saw for this build, at once or later. */
+static inline int gjt_build_error(const struct gjt_build *build)
+{
+	return build->result ? build->result : build->deferred_result;
+}
+
+const struct gjt_build_option *gjt_build_option(const struct gjt_build *build,
+						enum gjt_option_id id);
