@@ -8,10 +8,10 @@ static size_t text_bytes(const char *text)
 	return text ? strnlen(text, GJT_TEXT_LIMIT) : 0;
 }
 
-size_t gjt_ctf_payload_bytes(enum gjt_event_id id, const union gjt_value *values)
+size_t gjt_ctf_most_bytes(enum gjt_event_id id, const union gjt_value *values)
 {
 	const struct gjt_event_type *type = &gjt_event_types[id];
-	size_t bytes = type->fixed_bytes;
+	size_t bytes = GJT_CTF_LONG_HEADER_BYTES + type->fixed_bytes + sizeof *values;
 
 	for (uint32_t i = 0; i < type->field_count; i++)
 		if (type->fields[i].show == GJT_SHOW_TEXT)
@@ -34,6 +34,16 @@ unsigned char *gjt_ctf_encode(unsigned char *to, enum gjt_event_id id,
 		*to++ = '\0';
 	}
 	return to;
+}
+
+unsigned char *gjt_ctf_encode_any_header(unsigned char *to, enum gjt_event_id id, uint64_t time,
+					 uint64_t previous_time)
+{
+	const uint16_t ids[] = { GJT_CTF_LONG_HEADER_ID, (uint16_t)id };
+
+	if (time - previous_time <= UINT32_MAX)
+		return gjt_ctf_encode_header(to, id, time);
+	return mempcpy(mempcpy(to, ids, sizeof ids), &time, sizeof time);
 }
 
 static const unsigned char *decode_header(const unsigned char *from, const unsigned char *end,

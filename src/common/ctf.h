@@ -36,7 +36,11 @@ void gjt_ctf_write_body(FILE *metadata);
 /* Returns what follows the head, or NULL if `metadata` does not start with ours. */
 const char *gjt_ctf_read_head(const char *metadata, int64_t *epoch_offset_ns);
 
-size_t gjt_ctf_payload_bytes(enum gjt_event_id id, const union gjt_value *values);
+/* The most room that writing this event can need. */
+size_t gjt_ctf_most_bytes(enum gjt_event_id id, const union gjt_value *values);
+/* The short or the long one, as needed. Returns its end. */
+unsigned char *gjt_ctf_encode_any_header(unsigned char *to, enum gjt_event_id id, uint64_t time,
+					 uint64_t previous_time);
 /* This and the next may write 7 bytes past the payload, and return its end. */
 unsigned char *gjt_ctf_encode(unsigned char *to, enum gjt_event_id id,
 			      const union gjt_value *values);

@@ -7,9 +7,11 @@
 #define MEMBER(bytes, type, member) \
 	gjt_read_number(bytes, offsetof(type, member), sizeof(((type *)NULL)->member))
 
-/* From CUDA 13 on the architecture is in the second byte of e_flags, and its "a" in a section. */
+/* In the new ABI the architecture is the second byte of e_flags. CUDA 13 moved its "a" to a
+ * section. */
 #define FIRST_NEW_ABI 8
 #define OLD_ABI_SPECIFIC_FLAG 0x800
+#define NEW_ABI_SPECIFIC_FLAG 0x8
 #define SECTION_COMPATIBILITY 0x70000086
 #define ATTRIBUTE_SIZED 4
 #define ATTRIBUTE_SPECIFIC 9
@@ -108,7 +110,9 @@ unsigned gjt_cubin_arch(struct gjt_bytes elf)
 	if (MEMBER(elf, Elf64_Ehdr, e_machine) != EM_CUDA)
 		return 0;
 	if (elf.data[EI_ABIVERSION] >= FIRST_NEW_ABI)
-		return (flags >> 8 & 0xFF) | (is_specific(elf) ? GJT_ARCH_SPECIFIC : 0);
+		return (flags >> 8 & 0xFF) |
+		       ((flags & NEW_ABI_SPECIFIC_FLAG) || is_specific(elf) ? GJT_ARCH_SPECIFIC
+									    : 0);
 	return (flags & 0xFF) | (flags & OLD_ABI_SPECIFIC_FLAG ? GJT_ARCH_SPECIFIC : 0);
 }
 

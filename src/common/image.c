@@ -129,6 +129,18 @@ enum gjt_usable gjt_image_usable(const struct gjt_image *image, unsigned gpu)
 	return GJT_USABLE_NONE;
 }
 
+enum gjt_usable gjt_image_usable_here(const struct gjt_image *image, unsigned gpu)
+{
+	const char *forced = getenv("CUDA_FORCE_PTX_JIT");
+	const enum gjt_usable usable = gjt_image_usable(image, gpu);
+	struct gjt_code ptx;
+
+	if (usable != GJT_USABLE_BINARY || image->kind != GJT_IMAGE_FATBIN || !forced ||
+	    *forced != '1')
+		return usable;
+	return gjt_image_best_ptx(image, gpu, &ptx) ? GJT_USABLE_PTX : GJT_USABLE_NONE;
+}
+
 /* sm_90a comes after sm_90, and before sm_100. */
 static unsigned newness(unsigned arch)
 {
@@ -171,9 +183,14 @@ char *gjt_image_list_code(const struct gjt_image *image)
 	return list;
 }
 
+uint64_t gjt_hash(const void *data, size_t size)
+{
+	return XXH3_64bits(data, size);
+}
+
 uint64_t gjt_image_digest(const struct gjt_image *image)
 {
-	return XXH3_64bits(image->bytes.data, image->bytes.size);
+	return gjt_hash(image->bytes.data, image->bytes.size);
 }
 
 static bool has_machine_code(const struct gjt_image *image)

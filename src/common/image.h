@@ -58,11 +58,14 @@ bool gjt_image_next_code(const struct gjt_image *image, size_t *cursor, struct g
 
 /* `gpu` is 90 for sm_90, or 0 if it is not known. */
 enum gjt_usable gjt_image_usable(const struct gjt_image *image, unsigned gpu);
+/* The same, in a process whose environment may have CUDA_FORCE_PTX_JIT. */
+enum gjt_usable gjt_image_usable_here(const struct gjt_image *image, unsigned gpu);
 /* The PTX that the driver would take: the newest that fits `gpu`, or any GPU if that is 0. */
 bool gjt_image_best_ptx(const struct gjt_image *image, unsigned gpu, struct gjt_code *best);
 /* "sm_80 sm_90a compute_90", which the caller frees, or NULL. */
 char *gjt_image_list_code(const struct gjt_image *image);
 
+uint64_t gjt_hash(const void *data, size_t size);
 /* The same for equal images. One of over 1 MiB that holds machine code is only sampled. */
 uint64_t gjt_image_id(const struct gjt_image *image);
 /* As the id, but always from every byte. */

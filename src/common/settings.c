@@ -65,6 +65,7 @@ static const struct variable {
 	{ "SAVE", AT(save), parse_save, "jit, all or none" },
 	{ "MATCH", AT(match), NULL, NULL },
 	{ "FORCE_PTX", AT(force_ptx), gjt_parse_switch, "on or off" },
+	{ "CUPTI", AT(cupti), gjt_parse_switch, "on or off" },
 	{ "QUIET", AT(quiet), gjt_parse_switch, "on or off" },
 #undef AT
 };

@@ -19,6 +19,7 @@ struct gjt_settings {
 	int64_t max_size;
 	int64_t save; /* enum gjt_save */
 	int64_t force_ptx;
+	int64_t cupti;
 	int64_t quiet;
 	char *output;                        /* NULL if unset */
 	char *match;                         /* NULL if unset */

@@ -1,5 +1,6 @@
 #include "src/common/text.h"
 
+#include <fnmatch.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -23,4 +24,9 @@ void gjt_copy_plain_name(char *to, size_t size, const char *name)
 	snprintf(to, size, "%s", name);
 	for (to += strspn(to, plain); *to; to += strspn(to, plain))
 		*to = '_';
+}
+
+bool gjt_glob_names(const char *glob, const char *path)
+{
+	return path && (fnmatch(glob, path, 0) == 0 || fnmatch(glob, basename(path), 0) == 0);
 }

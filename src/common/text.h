@@ -22,3 +22,5 @@ static inline bool gjt_starts_with(const char *text, const char *prefix)
 char *gjt_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Copies `name` with "_" for anything that would be awkward in a file name. */
 void gjt_copy_plain_name(char *to, size_t size, const char *name);
+/* Whether the glob names that file, by its path or its last part. `path` may be NULL. */
+bool gjt_glob_names(const char *glob, const char *path);

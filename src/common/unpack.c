@@ -1,5 +1,7 @@
 #include "src/common/unpack.h"
+#include "src/common/text.h"
 
+#include <fnmatch.h>
 #include <libiberty/demangle.h>
 #include <lz4.h>
 #include <stdlib.h>
@@ -72,4 +74,21 @@ char *gjt_demangle(const char *name, bool with_types)
 	char *plain = strlen(name) <= MOST_MANGLED_BYTES ? cplus_demangle_v3(name, options) : NULL;
 
 	return plain ? plain : strdup(name);
+}
+
+static bool name_matches(struct gjt_span span, void *data)
+{
+	const char *glob = *(const char **)data;
+	GJT_AUTO_FREE char *name = strndup(span.start, span.length);
+	GJT_AUTO_FREE char *plain = name ? gjt_demangle(name, false) : NULL;
+	GJT_AUTO_FREE char *typed = name ? gjt_demangle(name, true) : NULL;
+
+	return plain && typed &&
+	       (fnmatch(glob, name, 0) == 0 || fnmatch(glob, plain, 0) == 0 ||
+		fnmatch(glob, typed, 0) == 0);
+}
+
+bool gjt_image_has_kernel(const struct gjt_image *image, const char *glob)
+{
+	return gjt_image_each_packed_kernel(image, name_matches, &glob);
 }

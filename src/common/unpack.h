@@ -13,6 +13,8 @@ void *gjt_code_unpack(const struct gjt_code *code, struct gjt_image *image);
 /* As gjt_image_each_kernel, but for fatbins too. A name may come once for each architecture. */
 bool gjt_image_each_packed_kernel(const struct gjt_image *image, gjt_kernel_name_fn *visit,
 				  void *data);
+/* Whether the name of a kernel in the image, mangled or not, matches the glob. */
+bool gjt_image_has_kernel(const struct gjt_image *image, const char *glob);
 /* A C++ name as it was written, with or without its types; any other name as it is. The caller
  * frees it. */
 char *gjt_demangle(const char *name, bool with_types);

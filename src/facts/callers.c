@@ -85,9 +85,8 @@ unsigned gjt_caller_id(const struct gjt_binding *binding, const void *return_add
 		return 0;
 	GJT_AS_GUEST;
 	const struct stack stack = unwind(return_address);
-	const struct gjt_image bytes = { .bytes = { (const void *)stack.frames,
-						    (size_t)stack.count * sizeof(void *) } };
-	const uintptr_t key = gjt_image_digest(&bytes) + gjt_recorder_epoch();
+	const uintptr_t key =
+		gjt_hash(stack.frames, (size_t)stack.count * sizeof(void *)) + gjt_recorder_epoch();
 	unsigned id = (unsigned)gjt_registry_get(&ids, key);
 
 	if (!id) {

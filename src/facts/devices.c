@@ -4,6 +4,7 @@
 
 #include "src/common/text.h"
 #include "src/facts/cache.h"
+#include "src/facts/cupti.h"
 #include "src/facts/messages.h"
 #include "src/guest/config.h"
 #include "src/guest/loader.h"
@@ -82,8 +83,10 @@ void gjt_driver_initialized(int result)
 	if (atomic_exchange(&progress, reached) >= reached)
 		return;
 	gjt_record_driver_again();
-	if (reached == INITIALIZED && gjt_config()->backend != GJT_BACKEND_NONE)
+	if (reached == INITIALIZED && gjt_config()->backend != GJT_BACKEND_NONE) {
 		gjt_listen_to_driver();
+		gjt_start_cupti();
+	}
 }
 
 static void *current_context(void)

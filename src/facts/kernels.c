@@ -69,17 +69,12 @@ static struct gjt_fact_kernel query(void *handle, enum handle_type type, int dev
 #undef ATTRIBUTE
 }
 
-static uint64_t hash(const void *data, size_t size)
-{
-	return gjt_image_digest(&(struct gjt_image){ .bytes = { data, size } });
-}
-
 static uint32_t digest(struct gjt_fact_kernel fact)
 {
-	const uint64_t name = hash(fact.name, strlen(fact.name));
+	const uint64_t name = gjt_hash(fact.name, strlen(fact.name));
 
 	fact.name = NULL;
-	return (uint32_t)(name + hash(&fact, sizeof fact) + gjt_recorder_epoch());
+	return (uint32_t)(name + gjt_hash(&fact, sizeof fact) + gjt_recorder_epoch());
 }
 
 static unsigned generation(void)

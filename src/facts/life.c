@@ -1,37 +1,23 @@
 /* The shim's constructor, and what it records as a process ends. A process that never uses CUDA and
  * is no CUDA compiler gets no further than this file. */
-#include <cuda.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "src/facts/bypass.h"
 #include "src/facts/cache.h"
 #include "src/guest/config.h"
 #include "src/guest/lifetime.h"
-#include "src/guest/loader.h"
-#include "src/interpose/driver.h"
 #include "src/record/recorder.h"
 
 static bool is_recorded_compiler;
 
-/* RTLD_DEEPBIND and dlmopen lead around the shim. An empty trace must not pass for a quiet program.
- */
 __attribute__((destructor)) static void check_for_unseen_calls(void)
 {
 	GJT_AS_GUEST;
-	void *context;
 
-	if (gjt_is_second_copy() || gjt_driver_was_bound() || !gjt_has_object_named("libcuda.so"))
-		return;
-	const int state = gjt_driver()->current_context(&context);
-
-	if (state != CUDA_SUCCESS && state != CUDA_ERROR_DEINITIALIZED)
-		return;
-	gjt_notice(
-		"unseen",
-		"the program used the driver by a route that cannot be traced, such as RTLD_DEEPBIND");
-	if (!gjt_config()->quiet)
-		gjt_say("this program reached the driver by a route that cannot be traced");
+	if (!gjt_is_second_copy())
+		gjt_check_for_bypass();
 }
 
 /* This was registered before main, so it runs after the program's own exit handlers. */

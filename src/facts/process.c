@@ -37,6 +37,7 @@ static const char *const recorded_variables[] = {
 	"GPUJITTRACE_MATCH",
 	"GPUJITTRACE_FORCE_PTX",
 	"GPUJITTRACE_SAVE",
+	"GPUJITTRACE_CUPTI",
 };
 
 static const char *run_name(void)

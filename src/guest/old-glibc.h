@@ -17,6 +17,11 @@ GJT_OLDEST_VERSION(dladdr);
 GJT_OLDEST_VERSION(dlclose);
 GJT_OLDEST_VERSION(dlerror);
 GJT_OLDEST_VERSION(dlopen);
+#ifdef __x86_64__
+__asm__(".symver dlmopen, dlmopen@GLIBC_2.3.4");
+#else
+GJT_OLDEST_VERSION(dlmopen);
+#endif
 GJT_OLDEST_VERSION(dlvsym);
 GJT_OLDEST_VERSION(pthread_key_create);
 GJT_OLDEST_VERSION(pthread_once);

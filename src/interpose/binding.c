@@ -86,9 +86,14 @@ void *gjt_wrap(const struct gjt_symbol *symbol, void *real)
 
 const char *gjt_landmark(enum gjt_library library)
 {
-	if (library == GJT_LIBRARY_DRIVER)
-		return "cuGetErrorName";
-	return library == GJT_LIBRARY_NVRTC ? "nvrtcVersion" : "__nvJitLinkAPI";
+	static const char *const landmarks[] = {
+		[GJT_LIBRARY_DRIVER] = "cuGetErrorName",
+		[GJT_LIBRARY_NVRTC] = "nvrtcVersion",
+		[GJT_LIBRARY_NVJITLINK] = "__nvJitLinkAPI",
+		[GJT_LIBRARY_CUPTI] = "cuptiGetVersion",
+	};
+
+	return landmarks[library];
 }
 
 static void *find_behind_export(const struct gjt_symbol *symbol, const char *soname)

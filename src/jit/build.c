@@ -30,7 +30,7 @@ void *gjt_force_ptx(struct gjt_input *input)
 
 	/* A prelinked fatbin's PTX is not whole without its fellows. */
 	if (!gjt_config()->force_ptx || input->image.kind != GJT_IMAGE_FATBIN ||
-	    input->usable != GJT_USABLE_BINARY || input->is_prelinked ||
+	    input->usable != GJT_USABLE_BINARY || input->prelinked ||
 	    !gjt_image_best_ptx(&input->image, gjt_current_arch(), &ptx) ||
 	    !driver_knows(ptx.ptx_version) || !gjt_input_matches(input))
 		return NULL;
@@ -41,13 +41,31 @@ void *gjt_force_ptx(struct gjt_input *input)
 	return copy;
 }
 
+struct gjt_overrides gjt_driver_overrides(const char *withheld)
+{
+	return (struct gjt_overrides){ gjt_config()->overrides, withheld, gjt_driver_version() };
+}
+
+void gjt_record_choices(const struct gjt_choice choices[GJT_OPTION_COUNT])
+{
+	for (enum gjt_option_id id = 0; id < GJT_OPTION_COUNT; id++) {
+		const struct gjt_choice *choice = &choices[id];
+
+		if (choice->requested != GJT_UNSET || choice->effective != GJT_UNSET ||
+		    choice->reason)
+			GJT_RECORD(option, .name = gjt_options[id].name,
+				   .requested = choice->requested, .effective = choice->effective,
+				   .reason = choice->reason);
+	}
+}
+
 bool gjt_record_build(const struct gjt_call *call, const struct gjt_plan *plan,
 		      struct gjt_capture *capture)
 {
 	if (!call->binding->recorded)
 		return false;
 	if (plan)
-		gjt_choices_record(plan->choices);
+		gjt_record_choices(plan->choices);
 	if (capture)
 		return gjt_capture_record(capture);
 	GJT_RECORD(build, .logged = false);

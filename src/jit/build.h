@@ -6,6 +6,9 @@
 
 /* Why overrides cannot or must not change this input, or NULL. */
 const char *gjt_why_withheld(const struct gjt_input *input);
+/* This process's overrides, for a call to the driver. */
+struct gjt_overrides gjt_driver_overrides(const char *withheld);
+void gjt_record_choices(const struct gjt_choice choices[GJT_OPTION_COUNT]);
 /* If GPUJITTRACE_FORCE_PTX applies, a fatbin with only the input's PTX, which the caller frees.
  * The input then counts as PTX. */
 void *gjt_force_ptx(struct gjt_input *input);

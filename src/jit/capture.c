@@ -117,9 +117,10 @@ static bool was_written(const struct gjt_log *log)
 static bool is_verbose_line(const char *line, size_t length)
 {
 	static const char *const starts[] = { "ptxas         .", "info    : " };
-	static const char *const phrases[] = { " bytes gmem", ": Compiling entry function ",
-					       ": Function properties for ", ": Used ",
-					       ": Compile time = " };
+	static const char *const phrases[] = {
+		" bytes gmem", ": Compiling entry function ", ": Function properties for ",
+		": Used ",     ": Compile time = ",           ": Overriding "
+	};
 
 	for (size_t i = 0; i < GJT_COUNT_OF(starts); i++)
 		if (gjt_starts_with(line, starts[i]))

@@ -2,7 +2,7 @@
  * it did ask for as the driver would have. These options leave the driver's cache key alone. */
 #pragma once
 
-#include "src/jit/plan.h"
+#include "src/common/plan.h"
 
 struct gjt_log {
 	char *text;

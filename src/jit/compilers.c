@@ -1,6 +1,8 @@
 #include "src/jit/compilers.h"
 
 #include "src/common/text.h"
+#include "src/guest/config.h"
+#include "src/jit/build.h"
 #include "src/jit/capture.h"
 #include "src/jit/input.h"
 #include "src/record/recorder.h"
@@ -58,4 +60,25 @@ int gjt_get_compiler_output(struct gjt_call *call, void *handle, void *image)
 	}
 	GJT_RECORD(build, .logged = false);
 	return result;
+}
+
+void gjt_override_flags(const struct gjt_call *call, struct gjt_flags *flags,
+			struct gjt_flag_list own, const char *withheld)
+{
+	GJT_AS_GUEST;
+
+	gjt_flags_clear(flags);
+	gjt_flags_make(flags, own, call->binding->row->library,
+		       (struct gjt_overrides){ gjt_config()->overrides, withheld, 0 });
+}
+
+void gjt_record_flags(const struct gjt_flags *flags)
+{
+	for (size_t i = 0; flags->owned && i < flags->program.count; i++) {
+		GJT_AUTO_FREE char *line = gjt_format("%s\n", flags->program.flags[i]);
+
+		if (line)
+			gjt_record_log("flags", line, strlen(line));
+	}
+	gjt_record_choices(flags->choices);
 }

@@ -55,19 +55,6 @@ static struct gjt_bytes measure(const void *code)
 	return bytes;
 }
 
-static enum gjt_usable find_usable(const struct gjt_image *image)
-{
-	const char *forced = getenv("CUDA_FORCE_PTX_JIT");
-	const unsigned gpu = gjt_current_arch();
-	const enum gjt_usable usable = gjt_image_usable(image, gpu);
-	struct gjt_code ptx;
-
-	if (usable != GJT_USABLE_BINARY || image->kind != GJT_IMAGE_FATBIN || !forced ||
-	    *forced != '1')
-		return usable;
-	return gjt_image_best_ptx(image, gpu, &ptx) ? GJT_USABLE_PTX : GJT_USABLE_NONE;
-}
-
 static struct gjt_input describe(const struct gjt_call *call, struct gjt_image image,
 				 const char *name)
 {
@@ -77,20 +64,26 @@ static struct gjt_input describe(const struct gjt_call *call, struct gjt_image i
 	if (image.bytes.size)
 		input.id = gjt_image_id(&image);
 	/* The compiler libraries must not be the reason that the driver is asked anything. */
-	input.usable = call->binding->row->library == GJT_LIBRARY_DRIVER ? find_usable(&image)
-									 : GJT_USABLE_UNKNOWN;
+	input.usable = call->binding->row->library == GJT_LIBRARY_DRIVER
+			       ? gjt_image_usable_here(&image, gjt_current_arch())
+			       : GJT_USABLE_UNKNOWN;
 	input.origin = gjt_object_at(image.bytes.data, &owner)
 			       ? gjt_object_path(&owner)
 			       : gjt_caller_file(call->return_address);
 	return input;
 }
 
+static bool has_next(const void *const *fatbins)
+{
+	return is_mapped(fatbins, sizeof *fatbins) && *fatbins;
+}
+
 static bool has_prelinked_ptx(const void *const *fatbins)
 {
-	for (; is_mapped(fatbins, sizeof *fatbins) && *fatbins; fatbins++) {
+	for (; has_next(fatbins); fatbins++) {
 		const struct gjt_image image = gjt_image_identify(measure(*fatbins));
 
-		if (find_usable(&image) == GJT_USABLE_PTX)
+		if (gjt_image_usable_here(&image, gjt_current_arch()) == GJT_USABLE_PTX)
 			return true;
 	}
 	return false;
@@ -107,9 +100,8 @@ struct gjt_input gjt_input_at(const struct gjt_call *call, const void *code)
 	memcpy(&wrapper, code, sizeof wrapper);
 	struct gjt_input input = describe(call, gjt_image_identify(measure(wrapper.fatbin)), NULL);
 
-	input.is_prelinked = wrapper.version == WRAPPER_PRELINKED;
-	if (input.is_prelinked && input.usable != GJT_USABLE_BINARY &&
-	    has_prelinked_ptx(wrapper.prelinked))
+	input.prelinked = wrapper.version == WRAPPER_PRELINKED ? wrapper.prelinked : NULL;
+	if (input.usable != GJT_USABLE_BINARY && has_prelinked_ptx(input.prelinked))
 		input.usable = GJT_USABLE_PTX;
 	return input;
 }
@@ -193,4 +185,15 @@ void gjt_input_record(const struct gjt_call *call, const struct gjt_input *input
 		   .bytes = image->bytes.size, .name = input->name, .origin = input->origin,
 		   .code = code, .ptx_version = ptx.ptx_version,
 		   .usable = gjt_constant_name(gjt_usable_names, input->usable));
+}
+
+void gjt_input_record_parts(const struct gjt_call *call, const struct gjt_input *input)
+{
+	for (const void *const *fatbin = input->prelinked;
+	     input->usable == GJT_USABLE_PTX && has_next(fatbin); fatbin++) {
+		struct gjt_input part = gjt_input_at(call, *fatbin);
+
+		gjt_input_record(call, &part, "part");
+		gjt_input_save(call, &part, true);
+	}
 }

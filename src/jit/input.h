@@ -10,7 +10,7 @@ struct gjt_input {
 	const char *name;   /* the program's own name for it, or NULL */
 	const char *origin; /* the file that holds it, or else the caller's */
 	enum gjt_usable usable;
-	bool is_prelinked; /* it comes with further fatbins, to link if it has no binary */
+	const void *const *prelinked; /* further fatbins, to link if it has no binary, or NULL */
 	bool is_saved;
 	char *file_path;
 	struct gjt_bytes mapping;
@@ -25,11 +25,11 @@ struct gjt_input gjt_input_source(const struct gjt_call *call, const char *text,
 struct gjt_input gjt_input_file(const struct gjt_call *call, const char *path);
 void gjt_input_close(struct gjt_input *input);
 
-/* `role` is "input", "header" or "output". Does nothing unless the call is recorded. */
+/* `role` is "input", "header", "part" or "output". Does nothing unless the call is recorded. */
 void gjt_input_record(const struct gjt_call *call, const struct gjt_input *input, const char *role);
+/* Records and saves its prelinked fatbins, if the driver will link them. */
+void gjt_input_record_parts(const struct gjt_call *call, const struct gjt_input *input);
 /* Saves it beside the trace if GPUJITTRACE_SAVE says so. `is_wanted` is what "jit" would do. */
 void gjt_input_save(const struct gjt_call *call, struct gjt_input *input, bool is_wanted);
 /* Whether GPUJITTRACE_MATCH is unset, or names it. */
 bool gjt_input_matches(const struct gjt_input *input);
-/* Whether GPUJITTRACE_MATCH names that file, by its path or its last part. */
-bool gjt_file_matches(const char *path);

@@ -33,7 +33,8 @@ static bool is_watched(const struct gjt_call *call)
 static int create(struct gjt_call *call, struct gjt_capture *capture,
 		  struct gjt_option_list program, const char *withheld, void **link)
 {
-	gjt_plan_make(&capture->plan, program, GJT_SCOPE_LINK, withheld, NULL);
+	gjt_plan_make(&capture->plan, program, GJT_SCOPE_LINK, gjt_driver_overrides(withheld),
+		      NULL);
 	gjt_capture_prepare(capture);
 	const struct gjt_option_list merged = capture->plan.merged;
 
@@ -128,14 +129,14 @@ static int add_input(struct addition *addition)
 
 		input = inspect(addition, &forced);
 		gjt_plan_make(&plan, addition->options, GJT_SCOPE_LINK_INPUT,
-			      why_withheld(&input, capture), &capture->plan);
+			      gjt_driver_overrides(why_withheld(&input, capture)), &capture->plan);
 	}
 	gjt_call_enter(addition->call);
 	int result = add(addition, plan.has_overrides ? plan.merged : plan.program);
 
 	if (result == CUDA_ERROR_INVALID_VALUE && plan.has_overrides) {
-		gjt_plan_make(&plan, addition->options, GJT_SCOPE_LINK_INPUT, GJT_REFUSED,
-			      &capture->plan);
+		gjt_plan_make(&plan, addition->options, GJT_SCOPE_LINK_INPUT,
+			      gjt_driver_overrides(GJT_REFUSED), &capture->plan);
 		result = add(addition, plan.program);
 	}
 	gjt_call_leave(addition->call, result);

@@ -73,7 +73,8 @@ static bool can_carry_options(const struct load *load)
 
 static void make_plan(struct load *load, const char *withheld)
 {
-	gjt_plan_make(&load->capture->plan, load->options, GJT_SCOPE_LOAD, withheld, NULL);
+	gjt_plan_make(&load->capture->plan, load->options, GJT_SCOPE_LOAD,
+		      gjt_driver_overrides(withheld), NULL);
 	gjt_capture_prepare(load->capture);
 }
 
@@ -92,6 +93,7 @@ static void prepare(struct load *load)
 	     (gjt_config()->force_ptx && may_reroute(load))))
 		load->forced = gjt_force_ptx(&load->input);
 	gjt_input_record(load->call, &load->input, "input");
+	gjt_input_record_parts(load->call, &load->input);
 	/* Saved before the call, so that it is there if the compiler crashes. */
 	gjt_input_save(load->call, &load->input,
 		       load->input.usable == GJT_USABLE_PTX ||

@@ -1,19 +1,12 @@
 /* GPUJITTRACE_MATCH: which images get the overrides. */
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "src/common/text.h"
 #include "src/guest/config.h"
 #include "src/guest/loader.h"
 #include "src/jit/input.h"
 #include "src/modules/modules.h"
-
-bool gjt_file_matches(const char *path)
-{
-	const char *glob = gjt_config()->match;
-
-	return path && (fnmatch(glob, path, 0) == 0 || fnmatch(glob, basename(path), 0) == 0);
-}
 
 static bool has_matching_kernel(const struct gjt_image *image)
 {
@@ -28,11 +21,12 @@ static bool has_matching_kernel(const struct gjt_image *image)
 
 bool gjt_input_matches(const struct gjt_input *input)
 {
+	const char *glob = gjt_config()->match;
 	char id[17];
 
-	if (!gjt_config()->match)
+	if (!glob)
 		return true;
 	snprintf(id, sizeof id, "%016" PRIx64, input->id);
-	return gjt_file_matches(id) || gjt_file_matches(input->origin) ||
-	       gjt_file_matches(input->name) || has_matching_kernel(&input->image);
+	return gjt_glob_names(glob, id) || gjt_glob_names(glob, input->origin) ||
+	       gjt_glob_names(glob, input->name) || has_matching_kernel(&input->image);
 }

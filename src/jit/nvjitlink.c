@@ -1,10 +1,10 @@
 #include <nvJitLink.h>
 
+#include "src/common/text.h"
 #include "src/facts/callers.h"
 #include "src/guest/config.h"
 #include "src/guest/registry.h"
 #include "src/jit/compilers.h"
-#include "src/jit/flags.h"
 #include "src/jit/input.h"
 #include "src/record/recorder.h"
 #include "tracepoints/via.h"
@@ -40,7 +40,8 @@ static const char *why_withheld(const struct gjt_call *call)
 {
 	GJT_AS_GUEST;
 
-	return !gjt_config()->match || gjt_file_matches(gjt_caller_file(call->return_address))
+	return !gjt_config()->match || gjt_glob_names(gjt_config()->match,
+						      gjt_caller_file(call->return_address))
 		       ? NULL
 		       : GJT_NOT_MATCHED;
 }
@@ -57,22 +58,21 @@ int gjt_nvjitlink_create(struct gjt_call *call, void **link, unsigned count,
 {
 	const struct gjt_flag_list own = { count, options };
 	const void *before = link ? *link : NULL;
-	struct gjt_flags flags;
+	struct gjt_flags flags = { 0 };
 
-	gjt_flags_make(&flags, own, GJT_LIBRARY_NVJITLINK, why_withheld(call));
+	gjt_override_flags(call, &flags, own, why_withheld(call));
 	gjt_call_enter(call);
 	int result = create(call, link, &flags);
 
 	if (result == NVJITLINK_ERROR_UNRECOGNIZED_OPTION && flags.has_overrides) {
-		gjt_flags_clear(&flags);
-		gjt_flags_make(&flags, own, GJT_LIBRARY_NVJITLINK, GJT_REFUSED);
+		gjt_override_flags(call, &flags, own, GJT_REFUSED);
 		result = create(call, link, &flags);
 	}
 	gjt_call_leave(call, result);
 	GJT_AS_GUEST;
 
 	if (call->binding->recorded)
-		gjt_flags_record(&flags);
+		gjt_record_flags(&flags);
 	gjt_flags_clear(&flags);
 	/* Some failures leave a handle too, so that its log can be read. */
 	void *made = link && (result == 0 || *link != before) ? *link : NULL;

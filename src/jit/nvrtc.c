@@ -3,7 +3,6 @@
 #include "src/guest/config.h"
 #include "src/guest/registry.h"
 #include "src/jit/compilers.h"
-#include "src/jit/flags.h"
 #include "src/jit/input.h"
 #include "src/record/recorder.h"
 #include "tracepoints/via.h"
@@ -55,23 +54,23 @@ static int compile(struct gjt_call *call, void *program, const struct gjt_flags 
 int gjt_nvrtc_compile(struct gjt_call *call, void *program, int count, const char *const *options)
 {
 	const struct gjt_flag_list own = { (size_t)count, options };
-	struct gjt_flags flags;
+	struct gjt_flags flags = { 0 };
 
-	gjt_flags_make(&flags, own, GJT_LIBRARY_NVRTC,
-		       gjt_registry_get(&unmatched, (uintptr_t)program) ? GJT_NOT_MATCHED : NULL);
+	gjt_override_flags(call, &flags, own,
+			   gjt_registry_get(&unmatched, (uintptr_t)program) ? GJT_NOT_MATCHED
+									    : NULL);
 	gjt_call_enter(call);
 	int result = compile(call, program, &flags);
 
 	if (result == NVRTC_ERROR_INVALID_OPTION && flags.has_overrides) {
-		gjt_flags_clear(&flags);
-		gjt_flags_make(&flags, own, GJT_LIBRARY_NVRTC, GJT_REFUSED);
+		gjt_override_flags(call, &flags, own, GJT_REFUSED);
 		result = compile(call, program, &flags);
 	}
 	gjt_call_leave(call, result);
-	if (call->binding->recorded) {
-		GJT_AS_GUEST;
 
-		gjt_flags_record(&flags);
+	GJT_AS_GUEST;
+	if (call->binding->recorded) {
+		gjt_record_flags(&flags);
 		if (program)
 			gjt_record_compiler_log(call, program, "nvrtcGetProgramLog",
 						result ? "error" : "info", 0);

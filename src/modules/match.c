@@ -1,8 +1,6 @@
 /* Matches GPUJITTRACE_MATCH against kernel names, which in a fatbin are compressed and mangled. */
-#include <fnmatch.h>
 #include <pthread.h>
 
-#include "src/common/text.h"
 #include "src/common/unpack.h"
 #include "src/modules/modules.h"
 
@@ -12,28 +10,11 @@ struct query {
 	bool found;
 };
 
-static bool demangled_name_matches(const char *glob, const char *name)
-{
-	GJT_AUTO_FREE char *plain = gjt_demangle(name, false);
-	GJT_AUTO_FREE char *typed = gjt_demangle(name, true);
-
-	return (plain && fnmatch(glob, plain, 0) == 0) || (typed && fnmatch(glob, typed, 0) == 0);
-}
-
-static bool name_matches(struct gjt_span span, void *data)
-{
-	const struct query *query = data;
-	GJT_AUTO_FREE char *name = strndup(span.start, span.length);
-
-	return name &&
-	       (fnmatch(query->glob, name, 0) == 0 || demangled_name_matches(query->glob, name));
-}
-
 static void *search(void *data)
 {
 	struct query *query = data;
 
-	query->found = gjt_image_each_packed_kernel(query->image, name_matches, query);
+	query->found = gjt_image_has_kernel(query->image, query->glob);
 	return NULL;
 }
 

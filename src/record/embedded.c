@@ -80,7 +80,7 @@ static int start_packet(struct gjt_writer *writer, size_t need, int32_t tid)
 static void write_event(struct gjt_writer *writer, enum gjt_event_id id,
 			const union gjt_value *values, int32_t tid)
 {
-	const size_t need = gjt_stream_need(id, values) + gjt_room_for_exit(id);
+	const size_t need = gjt_ctf_most_bytes(id, values) + gjt_room_for_exit(id);
 
 	if (gjt_stream_room(&writer->stream) < need) {
 		if (gjt_monotonic_ns() < writer->retry_time) {

@@ -80,8 +80,17 @@ static bool is_worth_keeping(enum gjt_call_id call, int64_t result, uint64_t dur
 	return has_plenty && (gjt_call_types[call].traits & GJT_TRAIT_BUILDS);
 }
 
+/* `exit` is NULL for a kernel that CUPTI timed. */
 static void add_to_totals(const struct gjt_ctf_event *entry, const struct gjt_ctf_event *exit)
 {
+	if (!exit) {
+		const struct gjt_fact_gpu_kernel *kernel = (const void *)entry->values;
+
+		gjt_totals_add(GJT_GPU_KERNEL_TOTALS, 0, kernel->stream_id, kernel->name,
+			       entry->time - kernel->ago_ns, kernel->duration_ns);
+		return;
+	}
+
 	const enum gjt_call_id call = gjt_call_of(entry->id);
 	const struct history *history = &state.calls[call];
 
@@ -118,9 +127,11 @@ static void sort_out(struct walk *walk)
 
 		if (!next_step(walk, &step.is_pair))
 			return;
-		if (!step.is_pair ||
-		    is_worth_keeping(gjt_call_of(walk->entry.id), walk->exit.values[0].integer,
-				     walk->exit.time - walk->entry.time))
+		if (walk->entry.id == GJT_EVENT_gpu_kernel)
+			add_to_totals(&walk->entry, NULL);
+		else if (!step.is_pair ||
+			 is_worth_keeping(gjt_call_of(walk->entry.id), walk->exit.values[0].integer,
+					  walk->exit.time - walk->entry.time))
 			walk->spared[walk->spared_count++] = step;
 		else
 			add_to_totals(&walk->entry, &walk->exit);
@@ -159,8 +170,8 @@ static void keep(struct walk *walk, const struct spared *spared, struct gjt_stre
 	walk->exit.time = spared->time_before;
 	if (!next_step(walk, &is_pair))
 		return;
-	const size_t need = gjt_stream_need(entry->id, entry->values) +
-			    (is_pair ? gjt_stream_need(exit->id, exit->values) : 0);
+	const size_t need = gjt_ctf_most_bytes(entry->id, entry->values) +
+			    (is_pair ? gjt_ctf_most_bytes(exit->id, exit->values) : 0);
 	const int error = make_room(kept, need, tid, entry->time);
 
 	if (!error) {

@@ -21,8 +21,8 @@ int gjt_status_create(const struct gjt_fact_process *process)
 {
 	const union gjt_value *values = (const void *)process;
 	const union gjt_value nothing_lost[GJT_MAX_FIELDS] = { 0 };
-	const size_t need = gjt_stream_need(GJT_EVENT_loss, nothing_lost) +
-			    gjt_stream_need(GJT_EVENT_process, values);
+	const size_t need = gjt_ctf_most_bytes(GJT_EVENT_loss, nothing_lost) +
+			    gjt_ctf_most_bytes(GJT_EVENT_process, values);
 	const uint64_t time = gjt_lifetime_start() + process->age_ns;
 	struct gjt_stream stream = { .id = GJT_STATUS_STREAM };
 	const int error = gjt_stream_grow(&stream, gjt_packet_size_for(need, 0), 0, time);

@@ -4,11 +4,6 @@
 
 #include "src/record/folder.h"
 
-size_t gjt_stream_need(enum gjt_event_id id, const union gjt_value *values)
-{
-	return GJT_CTF_LONG_HEADER_BYTES + gjt_ctf_payload_bytes(id, values) + sizeof *values;
-}
-
 size_t gjt_packet_size_for(size_t need, size_t least)
 {
 	size_t size = GJT_SMALLEST_PACKET;
@@ -51,15 +46,9 @@ void gjt_stream_unmap(struct gjt_stream *stream)
 unsigned char *gjt_stream_append(struct gjt_stream *stream, enum gjt_event_id id, uint64_t time,
 				 const union gjt_value *values)
 {
-	unsigned char *payload;
+	unsigned char *payload =
+		gjt_ctf_encode_any_header(stream->next, id, time, stream->last_time);
 
-	if (time - stream->last_time <= UINT32_MAX) {
-		payload = gjt_ctf_encode_header(stream->next, id, time);
-	} else {
-		const uint16_t ids[] = { GJT_CTF_LONG_HEADER_ID, (uint16_t)id };
-
-		payload = mempcpy(mempcpy(stream->next, ids, sizeof ids), &time, sizeof time);
-	}
 	gjt_stream_commit(stream, gjt_ctf_encode(payload, id, values), time);
 	return payload;
 }

@@ -19,8 +19,6 @@ struct gjt_stream {
 	uint32_t packet_count;
 };
 
-/* The most that appending this event can need. */
-size_t gjt_stream_need(enum gjt_event_id id, const union gjt_value *values);
 /* The smallest packet of at least `least` bytes that has that much room. */
 size_t gjt_packet_size_for(size_t need, size_t least);
 /* Starts the next packet, and leaves the last one mapped. Returns 0 or -errno. */

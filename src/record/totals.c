@@ -118,7 +118,9 @@ void gjt_totals_add(enum gjt_call_id call, int32_t result, uint64_t stream, uint
 static int append(struct total *total)
 {
 	const struct gjt_fact_folded fact = {
-		.call = gjt_call_types[total->key.call].name,
+		.call = total->key.call == GJT_GPU_KERNEL_TOTALS
+				? gjt_event_types[GJT_EVENT_gpu_kernel].name
+				: gjt_call_types[total->key.call].name,
 		.result = (uint64_t)total->key.result,
 		.stream = total->key.stream,
 		.kernel = total->key.kernel,
@@ -126,7 +128,7 @@ static int append(struct total *total)
 	const union gjt_value *values = (const void *)&fact;
 
 	total->event_time = gjt_monotonic_ns();
-	if (gjt_stream_room(&totals.stream) < gjt_stream_need(GJT_EVENT_folded, values)) {
+	if (gjt_stream_room(&totals.stream) < gjt_ctf_most_bytes(GJT_EVENT_folded, values)) {
 		const int error =
 			gjt_stream_grow(&totals.stream, PACKET_BYTES, 0, total->event_time);
 

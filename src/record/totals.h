@@ -5,6 +5,8 @@
 #include "tracepoints/vocabulary.h"
 
 #define GJT_TOTALS_STREAM 1U
+/* In place of a call, for gpu_kernel events. */
+#define GJT_GPU_KERNEL_TOTALS GJT_CALL_COUNT
 
 /* Near `limit` bytes, further streams and kernels are no longer told apart. */
 void gjt_totals_start(uint64_t limit);

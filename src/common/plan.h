@@ -19,6 +19,12 @@ struct gjt_choice {
 	const char *reason; /* why an override or the program's value was left out, or NULL */
 };
 
+struct gjt_overrides {
+	const int64_t *values; /* of each option, or GJT_UNSET */
+	const char *withheld;  /* why none that changes code applies to this image, or NULL */
+	int driver_version;
+};
+
 enum gjt_scope {
 	GJT_SCOPE_LOAD,
 	GJT_SCOPE_LINK,
@@ -34,10 +40,9 @@ struct gjt_plan {
 	void *values[GJT_MOST_OPTIONS];
 };
 
-/* `withheld` is why no code override applies to this image, or NULL. For a link's input, `link` is
- * the link's own plan. */
+/* For a link's input, `link` is the link's own plan. */
 void gjt_plan_make(struct gjt_plan *plan, struct gjt_option_list program, enum gjt_scope scope,
-		   const char *withheld, const struct gjt_plan *link);
+		   struct gjt_overrides overrides, const struct gjt_plan *link);
 /* Sets an option, in place of any value that it had, and returns where its value is. */
 void **gjt_plan_set(struct gjt_plan *plan, unsigned key, uintptr_t value);
 void gjt_plan_remove(struct gjt_plan *plan, unsigned key);
@@ -51,7 +56,6 @@ uint32_t gjt_slot_get(void *const *slot);
 void gjt_slot_set(void **slot, uint32_t bits);
 
 void gjt_choices_clear(struct gjt_choice choices[GJT_OPTION_COUNT]);
-void gjt_choices_record(const struct gjt_choice choices[GJT_OPTION_COUNT]);
 
 static inline bool gjt_plan_is_merged(const struct gjt_plan *plan)
 {

@@ -1,12 +1,8 @@
-#include "src/jit/flags.h"
+#include "src/common/flags.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-#include "src/common/text.h"
-#include "src/guest/config.h"
-#include "src/guest/guest.h"
-#include "src/jit/capture.h"
+#include <stdlib.h>
 
 #define MOST_FLAGS 65536U
 
@@ -49,6 +45,9 @@ static size_t read_flag(struct gjt_flag_list rest, enum gjt_option_id id, enum g
 
 	if (!text && library == GJT_LIBRARY_NVRTC)
 		text = after_spelling(rest.flags[0], short_forms[id]);
+	/* nvJitLink's own -O takes only 0 and 3. */
+	if (!text && library == GJT_LIBRARY_NVJITLINK && id == GJT_OPTION_OPTIMIZATION_LEVEL)
+		text = after_spelling(rest.flags[0], "-O");
 	if (!text)
 		return 0;
 	*value = 1;
@@ -71,7 +70,7 @@ static bool is_readable(struct gjt_flag_list list)
 
 static bool is_overridden(const struct gjt_flags *flags, enum gjt_option_id id)
 {
-	return gjt_config()->overrides[id] != GJT_UNSET && gjt_options[id].changes_code &&
+	return flags->overrides[id] != GJT_UNSET && gjt_options[id].changes_code &&
 	       !flags->choices[id].reason;
 }
 
@@ -102,24 +101,25 @@ static size_t take_program_flags(struct gjt_flags *flags, enum gjt_library libra
 }
 
 void gjt_flags_make(struct gjt_flags *flags, struct gjt_flag_list program, enum gjt_library library,
-		    const char *withheld)
+		    struct gjt_overrides overrides)
 {
-	GJT_AS_GUEST;
-
-	*flags = (struct gjt_flags){ .program = program, .merged = program };
+	*flags = (struct gjt_flags){ .program = program,
+				     .merged = program,
+				     .overrides = overrides.values };
 	if (is_readable(program))
 		flags->owned = calloc(program.count + GJT_OPTION_COUNT, sizeof *flags->owned);
 	gjt_choices_clear(flags->choices);
 	for (enum gjt_option_id id = 0; id < GJT_OPTION_COUNT; id++)
 		if (is_overridden(flags, id))
-			flags->choices[id].reason =
-				flags->owned && flag_of(id, library) ? withheld : GJT_NOT_ACCEPTED;
+			flags->choices[id].reason = flags->owned && flag_of(id, library)
+							    ? overrides.withheld
+							    : GJT_NOT_ACCEPTED;
 	if (!flags->owned)
 		return;
 	size_t count = take_program_flags(flags, library);
 
 	for (enum gjt_option_id id = 0; id < GJT_OPTION_COUNT; id++) {
-		const int64_t value = gjt_config()->overrides[id];
+		const int64_t value = flags->overrides[id];
 
 		if (!is_overridden(flags, id))
 			continue;
@@ -137,19 +137,6 @@ void gjt_flags_make(struct gjt_flags *flags, struct gjt_flag_list program, enum 
 
 void gjt_flags_clear(struct gjt_flags *flags)
 {
-	GJT_AS_GUEST;
-
 	free(flags->owned);
 	flags->owned = NULL;
-}
-
-void gjt_flags_record(const struct gjt_flags *flags)
-{
-	for (size_t i = 0; flags->owned && i < flags->program.count; i++) {
-		GJT_AUTO_FREE char *line = gjt_format("%s\n", flags->program.flags[i]);
-
-		if (line)
-			gjt_record_log("flags", line, strlen(line));
-	}
-	gjt_choices_record(flags->choices);
 }

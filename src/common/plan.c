@@ -1,10 +1,6 @@
-#include "src/jit/plan.h"
+#include "src/common/plan.h"
 
 #include <cuda.h>
-
-#include "src/guest/config.h"
-#include "src/interpose/driver.h"
-#include "src/record/recorder.h"
 
 void **gjt_option_slot(struct gjt_option_list list, unsigned key)
 {
@@ -96,14 +92,14 @@ static void take_program_options(struct gjt_plan *plan)
 	}
 }
 
-static const char *why_left_out(enum gjt_option_id id, enum gjt_scope scope)
+static const char *why_left_out(enum gjt_option_id id, enum gjt_scope scope, int driver_version)
 {
 	const struct gjt_option *option = &gjt_options[id];
 
 	if ((scope != GJT_SCOPE_LOAD && option->no_link) ||
 	    (scope == GJT_SCOPE_LINK_INPUT && option->whole_link))
 		return GJT_NOT_ACCEPTED;
-	if (option->first_version && gjt_driver_version() < option->first_version)
+	if (driver_version < option->first_version)
 		return GJT_DRIVER_TOO_OLD;
 	return NULL;
 }
@@ -137,8 +133,10 @@ static void apply(struct gjt_plan *plan, enum gjt_option_id id, int64_t value, b
 }
 
 void gjt_plan_make(struct gjt_plan *plan, struct gjt_option_list program, enum gjt_scope scope,
-		   const char *withheld, const struct gjt_plan *link)
+		   struct gjt_overrides overrides, const struct gjt_plan *link)
 {
+	const char *withheld = overrides.withheld;
+
 	plan->program = plan->merged = program;
 	plan->has_overrides = false;
 	gjt_choices_clear(plan->choices);
@@ -150,14 +148,16 @@ void gjt_plan_make(struct gjt_plan *plan, struct gjt_option_list program, enum g
 	else
 		withheld = GJT_NOT_ACCEPTED;
 	for (enum gjt_option_id id = 0; id < GJT_OPTION_COUNT; id++) {
-		const int64_t value = gjt_config()->overrides[id];
+		const int64_t value = overrides.values[id];
 
 		if (value == GJT_UNSET || !gjt_options[id].changes_code)
 			continue;
 		const bool is_inherited = link && !link->choices[id].reason;
 
 		plan->choices[id].reason =
-			withheld || is_inherited ? withheld : why_left_out(id, scope);
+			withheld || is_inherited
+				? withheld
+				: why_left_out(id, scope, overrides.driver_version);
 		if (!plan->choices[id].reason)
 			apply(plan, id, value, is_inherited);
 		else if (withheld && is_inherited)
@@ -176,17 +176,4 @@ void gjt_plan_return_outputs(const struct gjt_plan *plan)
 	if (theirs && ours && choice->effective == choice->requested &&
 	    gjt_slot_get(theirs) != gjt_slot_get(ours))
 		gjt_slot_set(theirs, gjt_slot_get(ours));
-}
-
-void gjt_choices_record(const struct gjt_choice choices[GJT_OPTION_COUNT])
-{
-	for (enum gjt_option_id id = 0; id < GJT_OPTION_COUNT; id++) {
-		const struct gjt_choice *choice = &choices[id];
-
-		if (choice->requested != GJT_UNSET || choice->effective != GJT_UNSET ||
-		    choice->reason)
-			GJT_RECORD(option, .name = gjt_options[id].name,
-				   .requested = choice->requested, .effective = choice->effective,
-				   .reason = choice->reason);
-	}
 }
