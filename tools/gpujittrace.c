@@ -5,10 +5,9 @@
 #include "tools/util/spelling.h"
 
 static const struct gjt_command *const commands[] = {
-	&gjt_run_command,
-	&gjt_summary_command,
-	&gjt_show_command,
-	&gjt_explain_command,
+	&gjt_run_command,     &gjt_summary_command, &gjt_show_command,
+	&gjt_explain_command, &gjt_diff_command,    &gjt_warm_command,
+	&gjt_replay_command,  &gjt_export_command,  &gjt_pack_command,
 };
 
 static void print_help(FILE *file)

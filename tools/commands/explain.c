@@ -1,5 +1,5 @@
-#include <fnmatch.h>
 
+#include "src/common/text.h"
 #include "tools/commands/command.h"
 #include "tools/render/summary.h"
 #include "tools/report/findings.h"
@@ -70,8 +70,7 @@ static bool is_ignored(char *const *ignored, const struct gjt_rule *rule, const 
 		const char *glob = strchr(*ignored, ':');
 
 		if (gjt_rule_named((struct gjt_span){ *ignored, strcspn(*ignored, ":") }) == rule &&
-		    (!glob || (origin && (fnmatch(glob + 1, origin, 0) == 0 ||
-					  fnmatch(glob + 1, basename(origin), 0) == 0))))
+		    (!glob || gjt_glob_names(glob + 1, origin)))
 			return true;
 	}
 	return false;
@@ -136,9 +135,6 @@ static void print(const struct gjt_run *run, const GPtrArray *findings, guint ig
 
 static int explain(char **arguments)
 {
-	static const struct gjt_constant formats[] = { { GJT_FORMAT_TEXT, "text" },
-						       { GJT_FORMAT_JSON, "json" },
-						       { 0, NULL } };
 	GJT_AUTO_SELECTION struct gjt_selection selection = { 0 };
 	GJT_AUTO_RUN struct gjt_run run = { 0 };
 	g_autofree char *format_name = NULL;
@@ -166,7 +162,7 @@ static int explain(char **arguments)
 	if (!gjt_parse_options(&gjt_explain_command, gjt_selection_options(&selection), entries,
 			       arguments))
 		return GJT_EXIT_BAD_INPUT;
-	if (!gjt_parse_choice("format", format_name, formats, &format, &error) ||
+	if (!gjt_parse_choice("format", format_name, gjt_text_or_json, &format, &error) ||
 	    !parse_gate(fail_on, &gate, &error) ||
 	    !parse_ignored(ignore_options, &ignored, &error) ||
 	    !gjt_check_moment("after", after, &error) || !gjt_run_load(&run, &selection, &error))

@@ -18,7 +18,7 @@
 struct options {
 	char *output, *match, *families;
 	char **overrides;
-	gboolean force_ptx, is_cold, is_quiet;
+	gboolean force_ptx, is_cold, uses_cupti, is_quiet;
 };
 
 struct launch {
@@ -76,6 +76,7 @@ static bool take_settings(struct launch *launch, const struct options *options, 
 	set(launch, "GPUJITTRACE_MATCH", options->match);
 	set(launch, "GPUJITTRACE_EVENTS", options->families);
 	set(launch, "GPUJITTRACE_FORCE_PTX", options->force_ptx ? "1" : NULL);
+	set(launch, "GPUJITTRACE_CUPTI", options->uses_cupti ? "1" : NULL);
 	set(launch, "GPUJITTRACE_QUIET", options->is_quiet ? "1" : NULL);
 	set(launch, "GPUJITTRACE_BACKEND",
 	    backend && gjt_trim(gjt_span_of(backend)).length ? NULL : "ctf");
@@ -228,6 +229,8 @@ static char **parse(char **arguments, struct options *options)
 		  NULL },
 		{ "events", 0, 0, G_OPTION_ARG_FILENAME, &options->families,
 		  "Record only these families of calls", "LIST" },
+		{ "cupti", 0, 0, G_OPTION_ARG_NONE, &options->uses_cupti,
+		  "Time kernels on the GPU too, with CUPTI", NULL },
 		{ "quiet", 'q', 0, G_OPTION_ARG_NONE, &options->is_quiet, "Print no summary",
 		  NULL },
 		G_OPTION_ENTRY_NULL,

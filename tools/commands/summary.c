@@ -60,7 +60,7 @@ const struct gjt_command gjt_summary_command = {
 	"  gpujittrace summary                         the newest trace in this folder\n"
 	"  gpujittrace summary --section kernels,logs TRACE\n"
 	"  gpujittrace summary --format json --rank 0 TRACE\n"
-	"\nSections: findings, time, origins, compilers, images, options, logs, kernels, calls,\n"
-	"errors, streams, events, handles, modules, processes, devices, environment\n",
+	"\nSections: findings, time, origins, compilers, driver, images, options, logs, kernels,\n"
+	"calls, errors, streams, events, handles, modules, processes, devices, environment\n",
 	summarize,
 };

@@ -2,8 +2,10 @@
 
 #include <cuda.h>
 
+#include "src/common/architecture.h"
 #include "tools/model/kernels.h"
 #include "tools/model/objects.h"
+#include "tools/util/each.h"
 
 const char *const gjt_outcome_names[GJT_OUTCOME_COUNT] = { "compiled", "cached", "binary", "failed",
 							   "unknown" };
@@ -33,6 +35,7 @@ void gjt_build_free(void *data)
 	if (!build)
 		return;
 	g_clear_pointer(&build->steps, g_ptr_array_unref);
+	g_clear_pointer(&build->parts, g_ptr_array_unref);
 	g_clear_pointer(&build->headers, g_ptr_array_unref);
 	g_clear_pointer(&build->expressions, g_ptr_array_unref);
 	g_clear_pointer(&build->options, g_array_unref);
@@ -64,6 +67,48 @@ const struct gjt_build_option *gjt_build_option(const struct gjt_build *build,
 		if (g_array_index(build->options, struct gjt_build_option, i).id == id)
 			return &g_array_index(build->options, struct gjt_build_option, i);
 	return NULL;
+}
+
+void gjt_append_build_settings(GString *key, const struct gjt_build *build)
+{
+	if (!build)
+		return;
+
+	const struct gjt_build *unit = build->unit ? build->unit : build;
+
+	g_string_append_printf(key, " %s %s", gjt_log_text(build->flags),
+			       gjt_log_text(unit->flags));
+	for (enum gjt_option_id id = 0; id < GJT_OPTION_COUNT; id++) {
+		const struct gjt_build_option *option =
+			gjt_options[id].changes_code ? gjt_build_option(build, id) : NULL;
+
+		if (option)
+			g_string_append_printf(key, " %u=%" G_GINT64_FORMAT "/%" G_GINT64_FORMAT,
+					       id, option->requested, option->effective);
+	}
+	for (guint i = 1; unit->headers && i < unit->headers->len; i += 2)
+		g_string_append_printf(
+			key, " %" G_GUINT64_FORMAT,
+			((const struct gjt_known_image *)unit->headers->pdata[i])->id);
+	GJT_EACH(const char, expression, unit->expressions)
+		g_string_append_printf(key, " %s", expression);
+}
+
+enum gjt_usable gjt_listed_code_usable(const char *code, unsigned gpu)
+{
+	enum gjt_usable usable =
+		*code && !strstr(code, "lto_") ? GJT_USABLE_NONE : GJT_USABLE_UNKNOWN;
+	int64_t arch;
+
+	for (struct gjt_span list = gjt_span_of(code), entry; gjt_next_item(&list, &entry);) {
+		if (!gjt_parse_arch(entry, &arch))
+			continue;
+		if (entry.start[0] == 's' && gjt_binary_runs_on((unsigned)arch, gpu))
+			return GJT_USABLE_BINARY;
+		if (entry.start[0] == 'c' && gjt_ptx_compiles_for((unsigned)arch, gpu))
+			usable = GJT_USABLE_PTX;
+	}
+	return usable;
 }
 
 static enum gjt_step step_of(enum gjt_call_id call)
@@ -170,7 +215,6 @@ static struct gjt_known_image *know_image(struct gjt_process *process,
 		.origin = fact.origin,
 		.code = fact.code,
 		.ptx_version = (unsigned)fact.ptx_version,
-		.is_header = strcmp(fact.role, "header") == 0,
 	};
 	g_hash_table_insert(process->images, &image->id, image);
 	return image;
@@ -207,6 +251,10 @@ static void take_image(struct gjt_process *process, struct gjt_thread *thread,
 		add_to(&build->headers, image);
 		return;
 	}
+	if (strcmp(fact->role, "part") == 0) {
+		add_to(&build->parts, image);
+		return;
+	}
 	gjt_parse_word(gjt_span_of(fact->usable), gjt_usable_names, &usable);
 	build->image = image;
 	build->input_name = gjt_process_keep(process, fact->name);
@@ -235,13 +283,6 @@ static void take_log(struct gjt_build *build, const struct gjt_fact_log *fact)
 	if (!*log)
 		*log = g_string_new(NULL);
 	g_string_append(*log, fact->text);
-}
-
-static bool has_error_message(const struct gjt_build *build)
-{
-	const char *log = gjt_log_text(build->error_log);
-
-	return strstr(log, "error") || strstr(log, "fatal");
 }
 
 static enum gjt_outcome judge_driver(const struct gjt_build *build,
@@ -285,7 +326,7 @@ static enum gjt_outcome judge_nvjitlink(const struct gjt_build *build)
 
 static enum gjt_outcome judge(const struct gjt_build *build, const struct gjt_fact_build *fact)
 {
-	if (build->result || has_error_message(build))
+	if (build->result || gjt_log_has_error(gjt_log_text(build->error_log)))
 		return GJT_FAILED;
 	if (build->step == GJT_STEP_COMPILE)
 		return GJT_COMPILED;

@@ -1,6 +1,7 @@
 #include "tools/model/calls.h"
 
 #include "tools/model/builds.h"
+#include "tools/model/gpu.h"
 #include "tools/model/incidents.h"
 #include "tools/model/kernels.h"
 #include "tools/model/objects.h"
@@ -51,11 +52,6 @@ static inline struct gjt_call_totals *totals_of(struct gjt_process *process, enu
 	return process->calls[call];
 }
 
-static inline bool is_in_window(const struct gjt_process *process, int64_t time)
-{
-	return time >= process->window.since && time <= process->window.until;
-}
-
 /* Only at the end does an open call say that the program crashed or hangs. */
 static void abandon(struct gjt_process *process, const struct gjt_thread *thread,
 		    const struct gjt_open_call *call, bool is_at_end)
@@ -86,7 +82,7 @@ static inline void enter(struct gjt_process *process, struct gjt_thread *thread,
 
 	call->call = id;
 	call->start = event->time;
-	call->is_in_window = is_in_window(process, event->time);
+	call->is_in_window = gjt_window_holds(process->window, event->time);
 	call->build = NULL;
 	call->message = NULL;
 	call->objects[0] = call->objects[1] = NULL;
@@ -179,7 +175,7 @@ static void take_trouble(struct gjt_process *process, struct gjt_thread *thread,
 
 static void take_untimed(struct gjt_process *process, struct gjt_moment moment, int result)
 {
-	if (!is_in_window(process, moment.time))
+	if (!gjt_window_holds(process->window, moment.time))
 		return;
 	struct gjt_call_totals *totals = totals_of(process, moment.call);
 
@@ -280,6 +276,11 @@ void gjt_calls_take_folded(struct gjt_process *process, const struct gjt_event *
 	const int64_t last = (int64_t)((uint64_t)event->time + (uint64_t)fact->last_ns);
 	const int result = (int)fact->result;
 
+	const bool is_gpu = strcmp(fact->call, gjt_event_types[GJT_EVENT_gpu_kernel].name) == 0;
+
+	if (is_gpu && gjt_window_holds(process->window, first) &&
+	    gjt_window_holds(process->window, last))
+		gjt_gpu_take_folded(process, fact);
 	if (call == GJT_CALL_COUNT || !fact->count)
 		return;
 	process->folded_first = process->folded_calls ? MIN(process->folded_first, first) : first;
@@ -287,7 +288,7 @@ void gjt_calls_take_folded(struct gjt_process *process, const struct gjt_event *
 	process->folded_calls += fact->count;
 	process->has_folded_lifetimes |=
 		!result && (roles[call].traits & (GJT_TRAIT_CREATES | GJT_TRAIT_DESTROYS));
-	if (!is_in_window(process, first) || !is_in_window(process, last)) {
+	if (!gjt_window_holds(process->window, first) || !gjt_window_holds(process->window, last)) {
 		process->has_cut_totals |=
 			first <= process->window.until && last >= process->window.since;
 		return;
@@ -320,6 +321,7 @@ void gjt_calls_finish(struct gjt_process *process)
 			abandon(process, thread, &thread->open[i], i + 1 == thread->depth);
 	g_hash_table_remove_all(process->threads);
 	process->last_thread = NULL;
+	gjt_gpu_finish(process);
 }
 
 void gjt_calls_clear(struct gjt_process *process)

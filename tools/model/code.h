@@ -23,8 +23,7 @@ struct gjt_known_image {
 	const char *kind, *name, *origin;
 	const char *code; /* "sm_80 compute_90" */
 	unsigned ptx_version;
-	const char *saved; /* from the trace's root, or NULL */
-	bool is_header;
+	const char *saved;    /* from the trace's root, or NULL */
 	GPtrArray *made_from; /* images, or NULL */
 	GHashTable *kernels;  /* by name, or NULL */
 };
@@ -68,6 +67,7 @@ struct gjt_build {
 	const char *input_name;
 	struct gjt_build *unit; /* the step that began its link or program, or NULL */
 	GPtrArray *steps;       /* in a unit: the builds that belong to it */
+	GPtrArray *parts;       /* of a load: the images that the driver links for it, or NULL */
 	GPtrArray *headers;     /* in an NVRTC unit: pairs of a name and an image */
 	GPtrArray *expressions; /* in an NVRTC unit: the names that it was asked for */
 	const char *symbols;    /* of a load in which a lookup failed: its kernels, a line each */
@@ -85,6 +85,7 @@ struct gjt_kernel {
 	int64_t registers, local_bytes, shared_bytes, max_dynamic_shared_bytes, max_threads;
 	int64_t spill_store_bytes, spill_load_bytes, compile_ns;
 	uint64_t launches, launch_ns;
+	uint64_t gpu_runs, gpu_ns; /* from CUPTI, which also sees the kernels in a graph */
 	uint64_t block_threads, dynamic_shared_bytes; /* of its last launch */
 };
 
@@ -106,6 +107,17 @@ static inline const char *gjt_log_text(const GString *log)
 	return log ? log->str : "";
 }
 
+/* An error log can hold mere warnings. */
+static inline bool gjt_log_has_error(const char *log)
+{
+	return strstr(log, "error") || strstr(log, "fatal");
+}
+
+static inline bool gjt_call_loads_library(enum gjt_call_id call)
+{
+	return call == GJT_CALL_cuLibraryLoadData || call == GJT_CALL_cuLibraryLoadFromFile;
+}
+
 /* The error that the program saw for this build, at once or later. */
 static inline int gjt_build_error(const struct gjt_build *build)
 {
@@ -114,3 +126,7 @@ static inline int gjt_build_error(const struct gjt_build *build)
 
 const struct gjt_build_option *gjt_build_option(const struct gjt_build *build,
 						enum gjt_option_id id);
+/* Appends all but the image that decides what code a build gives. `build` may be NULL. */
+void gjt_append_build_settings(GString *key, const struct gjt_build *build);
+/* What a GPU can do with an image that has this list of code. */
+enum gjt_usable gjt_listed_code_usable(const char *code, unsigned gpu);

@@ -155,3 +155,12 @@ const char *gjt_incident_text(const struct gjt_incident *incident, const char *n
 
 	return index < 0 ? "" : incident->inputs[index].text;
 }
+
+char *gjt_describe_result(enum gjt_call_id call, int result)
+{
+	const char *name = gjt_result_name(call, result);
+
+	return name ? g_strdup_printf("%s (%d)", name, result)
+		    : g_strdup_printf("%s %d", call == GJT_CALL_compiler ? "exit status" : "error",
+				      result);
+}

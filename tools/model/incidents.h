@@ -16,5 +16,7 @@ void gjt_incident_add_bare(struct gjt_process *process, struct gjt_moment moment
 
 /* "CUDA_ERROR_INVALID_PTX", or NULL for a code that is newer than this build. */
 const char *gjt_result_name(enum gjt_call_id call, int64_t result);
+/* "CUDA_ERROR_INVALID_PTX (218)", which the caller frees. */
+char *gjt_describe_result(enum gjt_call_id call, int result);
 /* The text argument of that name, or "". */
 const char *gjt_incident_text(const struct gjt_incident *incident, const char *name);

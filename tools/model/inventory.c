@@ -82,6 +82,8 @@ static void merge_kernel(struct gjt_kernel *sum, const struct gjt_kernel *kernel
 	if (!before.launches && (kernel->launches || before.registers < 0))
 		*sum = *kernel;
 	sum->launches = before.launches + kernel->launches;
+	sum->gpu_runs = before.gpu_runs + kernel->gpu_runs;
+	sum->gpu_ns = before.gpu_ns + kernel->gpu_ns;
 	sum->launch_ns = before.launch_ns + kernel->launch_ns;
 	sum->spill_store_bytes = MAX(before.spill_store_bytes, kernel->spill_store_bytes);
 	sum->spill_load_bytes = MAX(before.spill_load_bytes, kernel->spill_load_bytes);
@@ -116,15 +118,15 @@ static int compare_images(const void *left, const void *right)
 					      : GJT_ORDER(b->total_ns, a->total_ns);
 }
 
-static uint64_t host_cost(const struct gjt_kernel *kernel)
+static uint64_t cost_of(const struct gjt_kernel *kernel)
 {
-	return kernel->launch_ns + (uint64_t)MAX(kernel->compile_ns, 0);
+	return kernel->gpu_ns + kernel->launch_ns + (uint64_t)MAX(kernel->compile_ns, 0);
 }
 
 static int compare_kernels(const void *left, const void *right)
 {
-	return GJT_ORDER(host_cost(&(*(struct gjt_kernel_use *const *)right)->kernel),
-			 host_cost(&(*(struct gjt_kernel_use *const *)left)->kernel));
+	return GJT_ORDER(cost_of(&(*(struct gjt_kernel_use *const *)right)->kernel),
+			 cost_of(&(*(struct gjt_kernel_use *const *)left)->kernel));
 }
 
 struct gjt_inventory gjt_inventory_of(const struct gjt_run *run)

@@ -59,8 +59,8 @@ static struct gjt_kernel *new_kernel(struct gjt_process *process, const char *na
 	return kernel;
 }
 
-static struct gjt_kernel *kernel_named(struct gjt_process *process, struct gjt_known_image *image,
-				       const char *name)
+struct gjt_kernel *gjt_kernel_named(struct gjt_process *process, struct gjt_known_image *image,
+				    const char *name)
 {
 	struct gjt_kernel *kernel = find_in(image ? image : &process->imageless, name);
 
@@ -77,7 +77,7 @@ static struct gjt_kernel *kernel_of_module(struct gjt_process *process,
 					   const struct gjt_object *module, const char *name)
 {
 	struct gjt_build *build = module ? module->build : NULL;
-	struct gjt_kernel *kernel = kernel_named(process, build ? build->image : NULL, name);
+	struct gjt_kernel *kernel = gjt_kernel_named(process, build ? build->image : NULL, name);
 
 	kernel->build = build;
 	return kernel;
@@ -167,7 +167,7 @@ void gjt_kernels_take_fact(struct gjt_process *process, const struct gjt_fact_ke
 static void take_logged_kernel(const struct gjt_logged_kernel *logged, void *data)
 {
 	struct gjt_build *build = data;
-	struct gjt_kernel *kernel = kernel_named(build->process, build->image, logged->name);
+	struct gjt_kernel *kernel = gjt_kernel_named(build->process, build->image, logged->name);
 
 	kernel->compiled_from = build->image;
 	kernel->spill_store_bytes = logged->spill_store_bytes;

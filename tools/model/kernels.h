@@ -10,3 +10,6 @@ void gjt_kernels_take_fact(struct gjt_process *process, const struct gjt_fact_ke
 void gjt_kernels_read_log(struct gjt_build *build);
 /* Gives a handle that has been launched with no lookup a kernel, named after the handle for now. */
 struct gjt_kernel *gjt_kernel_for_handle(struct gjt_process *process, struct gjt_object *object);
+/* The kernel of that name in `image`, which may be NULL. It is made if need be. */
+struct gjt_kernel *gjt_kernel_named(struct gjt_process *process, struct gjt_known_image *image,
+				    const char *name);

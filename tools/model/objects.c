@@ -1,4 +1,5 @@
 #include "tools/model/objects.h"
+#include "tools/model/gpu.h"
 
 /* Beyond this many, destroyed streams share one row, so that memory stays flat. */
 #define MOST_OLD_STREAMS 1000U
@@ -155,9 +156,7 @@ void gjt_objects_undo_destroy(struct gjt_process *process, struct gjt_object *ob
 /* Libraries belong to no context, whichever was current when they were loaded. */
 static bool goes_with_context(const struct gjt_object *object)
 {
-	return object->kind != GJT_MODULE ||
-	       (object->created.call != GJT_CALL_cuLibraryLoadData &&
-		object->created.call != GJT_CALL_cuLibraryLoadFromFile);
+	return object->kind != GJT_MODULE || !gjt_call_loads_library(object->created.call);
 }
 
 static void empty_context(struct gjt_process *process, const struct gjt_object *context,
@@ -198,8 +197,7 @@ static struct gjt_object *context_of(struct gjt_process *process, uint64_t handl
 static struct gjt_object *create(struct gjt_process *process, const struct gjt_open_call *call,
 				 const struct gjt_event *exit)
 {
-	const enum gjt_object_kind kind =
-		(enum gjt_object_kind)(gjt_event_types[exit->id].fields[1].show - GJT_SHOW_CONTEXT);
+	const enum gjt_object_kind kind = gjt_kind_made_or_ended(call->call);
 	struct gjt_object *object = gjt_object_renew(process, kind, exit->values[1].number);
 
 	object->is_created = true;
@@ -215,6 +213,7 @@ static struct gjt_object *create(struct gjt_process *process, const struct gjt_o
 	else if (context)
 		context->device = object->device;
 	if (kind == GJT_STREAM) {
+		object->stream.gpu_id = gjt_gpu_stream_id(process, object->handle);
 		object->stream.flags =
 			(uint32_t)gjt_input_named(call->call, call->inputs, "flags", 0);
 		object->stream.priority =
@@ -230,12 +229,10 @@ static struct gjt_object *create(struct gjt_process *process, const struct gjt_o
 
 void gjt_objects_take_folded(struct gjt_process *process, enum gjt_call_id call, uint64_t count)
 {
-	const bool creates = gjt_call_types[call].traits & GJT_TRAIT_CREATES;
-	const enum gjt_show show = creates ? gjt_event_types[gjt_exit_of(call)].fields[1].show
-					   : gjt_event_types[gjt_entry_of(call)].fields[0].show;
-	struct gjt_census *census = &process->census[show - GJT_SHOW_CONTEXT];
+	struct gjt_census *census = &process->census[gjt_kind_made_or_ended(call)];
 
-	*(creates ? &census->folded_created : &census->folded_destroyed) += count;
+	*(gjt_call_types[call].traits & GJT_TRAIT_CREATES ? &census->folded_created
+							  : &census->folded_destroyed) += count;
 }
 
 static void push_context(struct gjt_thread *thread, struct gjt_object *context)

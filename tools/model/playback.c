@@ -86,7 +86,8 @@ static void play_to_end(struct playback *playback)
 		    event->id == GJT_EVENT_loss) {
 			gjt_process_take_fact(process->identity, event);
 			process->is_taken = is_taken(playback, process->identity);
-		} else if (process->is_taken) {
+		}
+		if (process->is_taken) {
 			if (!process->listeners)
 				process->listeners =
 					listener->add_process(listener->data, process->identity);

@@ -5,6 +5,7 @@
 
 #include "tools/model/builds.h"
 #include "tools/model/calls.h"
+#include "tools/model/gpu.h"
 #include "tools/model/incidents.h"
 #include "tools/model/kernels.h"
 #include "tools/model/objects.h"
@@ -57,6 +58,7 @@ void gjt_process_free(void *data)
 	gjt_incidents_clear(process);
 	gjt_objects_clear(process);
 	gjt_builds_clear(process);
+	gjt_gpu_free(process->gpu);
 	g_hash_table_unref(process->variables);
 	g_array_unref(process->devices);
 	g_hash_table_unref(process->callers);
@@ -212,6 +214,12 @@ void gjt_process_take_fact(struct gjt_process *process, const struct gjt_event *
 		break;
 	case GJT_EVENT_folded:
 		gjt_calls_take_folded(process, event);
+		break;
+	case GJT_EVENT_gpu_name:
+	case GJT_EVENT_gpu_stream:
+	case GJT_EVENT_gpu_kernel:
+	case GJT_EVENT_driver_work:
+		gjt_gpu_take_fact(process, event);
 		break;
 	case GJT_EVENT_kernel:
 		gjt_kernels_take_fact(process, GJT_FACT(kernel, event));

@@ -44,6 +44,7 @@ struct gjt_object {
 		struct {
 			uint32_t flags;
 			int32_t priority;
+			uint32_t gpu_id; /* as CUPTI numbers it, or 0 */
 			uint64_t launches, waits, blocked_ns;
 			uint64_t members; /* more than 0 if this sums up destroyed streams */
 		} stream;
@@ -114,6 +115,18 @@ struct gjt_window {
 
 #define GJT_ALL_TIME ((struct gjt_window){ INT64_MIN, INT64_MAX })
 
+struct gjt_gpu_time {
+	uint64_t id;
+	const char *name; /* or NULL */
+	int device;
+	uint64_t count, ns;
+};
+
+struct gjt_gpu {
+	GHashTable *kernels, *streams, *driver_work; /* of struct gjt_gpu_time, by id */
+	GHashTable *stream_ids; /* by handle, or for a legacy stream by context */
+};
+
 struct gjt_process {
 	const struct gjt_trace *trace;
 	struct gjt_window window;
@@ -162,6 +175,7 @@ struct gjt_process {
 	GPtrArray *streams;       /* the default streams, and those whose handle has been reused */
 	struct gjt_object *old_streams;
 
+	struct gjt_gpu *gpu; /* NULL without CUPTI */
 	GHashTable *images;
 	GPtrArray *builds;
 	GPtrArray *kernels;
@@ -190,6 +204,21 @@ static inline struct gjt_thread *gjt_process_thread(struct gjt_process *process,
 	struct gjt_thread *last = process->last_thread;
 
 	return last && last->tid == tid ? last : gjt_process_find_thread(process, tid);
+}
+
+static inline bool gjt_window_holds(struct gjt_window window, int64_t time)
+{
+	return time >= window.since && time <= window.until;
+}
+
+/* For a call that creates or destroys. */
+static inline enum gjt_object_kind gjt_kind_made_or_ended(enum gjt_call_id call)
+{
+	const bool creates = gjt_call_types[call].traits & GJT_TRAIT_CREATES;
+	const struct gjt_field *handle = creates ? &gjt_event_types[gjt_exit_of(call)].fields[1]
+						 : &gjt_event_types[gjt_entry_of(call)].fields[0];
+
+	return (enum gjt_object_kind)(handle->show - GJT_SHOW_CONTEXT);
 }
 
 /* A copy that lasts as long as the process. */

@@ -1,6 +1,7 @@
 #include "tools/model/reading.h"
 
 #include "tools/model/calls.h"
+#include "tools/util/capacity.h"
 #include "tools/util/terminal.h"
 
 #define QUIET_US G_USEC_PER_SEC
@@ -69,7 +70,7 @@ void gjt_read_all(GPtrArray *readings)
 {
 	g_autoptr(GAsyncQueue) finished = g_async_queue_new();
 	GThreadPool *pool =
-		g_thread_pool_new(read_one, finished, (int)g_get_num_processors(), FALSE, NULL);
+		g_thread_pool_new(read_one, finished, (int)gjt_usable_cpus(), FALSE, NULL);
 	int64_t next_drawing = g_get_monotonic_time() + QUIET_US;
 	uint64_t total = 0;
 

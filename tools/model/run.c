@@ -117,13 +117,14 @@ static bool check_processes(const struct gjt_run *run, const GPtrArray *processe
 /* An LTTng trace can hold any number of processes, so only reading all of it tells who they are. */
 static void read_identities(struct gjt_run *run)
 {
-	GJT_EACH(const struct gjt_trace, trace, run->traces) {
+	GJT_EACH(struct gjt_trace, trace, run->traces) {
 		const struct gjt_reading reading = { .trace = trace,
 						     .window = GJT_ALL_TIME,
 						     .only_identity = trace->is_embedded,
 						     .reader =
 							     gjt_selection_reader(run->selection) };
 
+		trace->hides_code = run->selection->hides_code;
 		g_ptr_array_add(run->readings, g_memdup2(&reading, sizeof reading));
 	}
 	gjt_read_all(run->readings);

@@ -8,10 +8,17 @@ struct gjt_selection {
 	char **paths;
 	char *run, *since, *until, *pids, *ranks;
 	char *reader;
-	gboolean wall_clock;
+	gboolean wall_clock, hides_code;
 };
 
 #define GJT_AUTO_SELECTION __attribute__((cleanup(gjt_selection_clear)))
+
+/* For the commands whose output is made to be passed on. */
+#define GJT_NO_CODE_ENTRY(selection)                                          \
+	{                                                                     \
+		"no-code", 0, 0, G_OPTION_ARG_NONE, &(selection)->hides_code, \
+			"Leave out all source and PTX, in logs too", NULL     \
+	}
 
 GOptionGroup *gjt_selection_options(struct gjt_selection *selection);
 void gjt_selection_clear(struct gjt_selection *selection);

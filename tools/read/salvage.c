@@ -8,6 +8,7 @@
 
 #include "src/common/ctf.h"
 #include "tools/read/source.h"
+#include "tools/util/scratch.h"
 
 /* After the magic number, a UUID, two ids, two times and the content size. */
 #define LTTNG_PACKET_SIZE_OFFSET 56
@@ -64,7 +65,7 @@ static void salvage_file(const struct gjt_trace *trace, const char *name, const 
 char *gjt_salvage(const struct gjt_trace *trace)
 {
 	g_autoptr(GDir) entries = g_dir_open(trace->path, 0, NULL);
-	char *folder = entries ? g_dir_make_tmp("gpujittrace-salvage-XXXXXX", NULL) : NULL;
+	char *folder = entries ? gjt_scratch_folder(NULL) : NULL;
 
 	for (const char *name; folder && (name = g_dir_read_name(entries));)
 		salvage_file(trace, name, folder);

@@ -38,5 +38,7 @@ void gjt_source_close(struct gjt_source *source);
 void gjt_source_note_damage(struct gjt_source *source, const char *format, ...) G_GNUC_PRINTF(2, 3);
 struct gjt_source *gjt_direct_open(const struct gjt_trace *trace);
 struct gjt_source *gjt_babeltrace_open(const struct gjt_trace *trace);
+/* Takes over `inner`. */
+struct gjt_source *gjt_without_code(struct gjt_source *inner);
 /* A scratch copy of the trace with each stream cut before its damage, or NULL. */
 char *gjt_salvage(const struct gjt_trace *trace);

@@ -6,6 +6,7 @@
 
 #include "src/common/ctf.h"
 #include "src/common/run.h"
+#include "tools/read/archive.h"
 #include "tools/util/files.h"
 #include "tools/util/terminal.h"
 
@@ -125,9 +126,11 @@ static bool search_path(struct search *search, const char *path, GError **error)
 
 	if (stat(path, &status) != 0)
 		return gjt_fail(error, "cannot read %s: %s", path, g_strerror(errno));
-	if (!S_ISDIR(status.st_mode))
-		return gjt_fail(error, "%s is a file, and a trace is a folder", path);
-	search_folder(search, path, ANY_DEPTH);
+	const char *folder = S_ISDIR(status.st_mode) ? path : gjt_unpack_trace(path, error);
+
+	if (!folder)
+		return false;
+	search_folder(search, folder, ANY_DEPTH);
 	if (search->error) {
 		g_propagate_error(error, g_steal_pointer(&search->error));
 		return false;

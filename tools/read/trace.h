@@ -8,7 +8,8 @@
 
 struct gjt_trace {
 	char *path;
-	char *root; /* what the names of saved images start from */
+	char *root;      /* what the names of saved images start from */
+	bool hides_code; /* for the reader to set: its events come with no code in them */
 	bool is_embedded;
 	bool is_own_layout;      /* its metadata is this build's, so it can be walked directly */
 	int64_t epoch_offset_ns; /* if it is */

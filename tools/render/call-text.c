@@ -102,8 +102,8 @@ static void append_kernel(GString *out, uint64_t handle, struct gjt_call_style s
 	}
 }
 
-static void append_value(GString *out, const struct gjt_field *field, union gjt_value value,
-			 struct gjt_call_style style)
+void gjt_append_value(GString *out, const struct gjt_field *field, union gjt_value value,
+		      struct gjt_call_style style)
 {
 	char digits[G_ASCII_DTOSTR_BUF_SIZE];
 
@@ -149,6 +149,6 @@ void gjt_append_fields(GString *out, enum gjt_event_id id, const union gjt_value
 			gjt_append_bytes(out, field->name, axis ? length - 2 : length);
 			gjt_append(out, "=");
 		}
-		append_value(out, field, values[i], style);
+		gjt_append_value(out, field, values[i], style);
 	}
 }

@@ -14,6 +14,8 @@ struct gjt_call_style {
 /* "name=value, name=value", from field `first` on. */
 void gjt_append_fields(GString *out, enum gjt_event_id id, const union gjt_value *values,
 		       size_t first, struct gjt_call_style style);
+void gjt_append_value(GString *out, const struct gjt_field *field, union gjt_value value,
+		      struct gjt_call_style style);
 /* "0", or "218 CUDA_ERROR_INVALID_PTX". */
 void gjt_append_result(GString *out, enum gjt_call_id call, int64_t result);
 /* With at least `digits` digits. */

@@ -6,22 +6,17 @@
 /* Of the default view, when it goes to a file. */
 #define PIPED_WIDTH 120
 
-static const char *text_at(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key));
-}
-
 void gjt_print_finding(const struct gjt_terminal *terminal, const json_t *finding)
 {
-	const char *severity = text_at(finding, "severity");
+	const char *severity = gjt_json_text_at(finding, "severity");
 	const json_t *evidence = json_object_get(finding, "evidence");
 	const json_t *fixes = json_object_get(finding, "fixes");
 	enum gjt_style style = GJT_BLUE;
 
 	if (strcmp(severity, "note") != 0)
 		style = strcmp(severity, "error") == 0 ? GJT_RED : GJT_YELLOW;
-	gjt_print(terminal, style, "%s[%s]", severity, text_at(finding, "rule"));
-	gjt_print(terminal, GJT_BOLD, ": %s", text_at(finding, "message"));
+	gjt_print(terminal, style, "%s[%s]", severity, gjt_json_text_at(finding, "rule"));
+	gjt_print(terminal, GJT_BOLD, ": %s", gjt_json_text_at(finding, "message"));
 	fputc('\n', terminal->file);
 	for (size_t i = 0; i < json_array_size(evidence); i++)
 		gjt_print_block(terminal, 2, json_string_value(json_array_get(evidence, i)));
@@ -49,11 +44,11 @@ static const struct gjt_process *main_process(const struct gjt_run *run)
 	return run->processes->pdata[0];
 }
 
-static void print_heading(const struct gjt_terminal *terminal, const struct gjt_run *run)
+char *gjt_describe_run(const struct gjt_run *run)
 {
 	const struct gjt_process *first = main_process(run);
 	const struct gjt_fact_device *device = gjt_process_device(first, -1);
-	g_autoptr(GString) line = g_string_new(NULL);
+	GString *line = g_string_new(NULL);
 	uint64_t processes = 0;
 	uint64_t calls = 0;
 
@@ -78,7 +73,7 @@ static void print_heading(const struct gjt_terminal *terminal, const struct gjt_
 	if (first->driver.version)
 		g_string_append_printf(line, ", CUDA %s",
 				       gjt_cuda_release((int)first->driver.version).text);
-	gjt_print_line(terminal, GJT_BOLD, "%s", line->str);
+	return g_string_free(line, FALSE);
 }
 
 static void print_caveats(const struct gjt_terminal *terminal, const struct gjt_run *run,
@@ -131,9 +126,10 @@ static void print_logs(const struct gjt_terminal *terminal, const json_t *rows)
 	for (size_t i = 0; i < json_array_size(rows); i++) {
 		const json_t *row = json_array_get(rows, i);
 
-		gjt_print_line(terminal, GJT_PLAIN, "  %s log of %s (%s)", text_at(row, "log"),
-			       text_at(row, "image"), text_at(row, "name"));
-		gjt_print_block(terminal, 4, text_at(row, "text"));
+		gjt_print_line(terminal, GJT_PLAIN, "  %s log of %s (%s)",
+			       gjt_json_text_at(row, "log"), gjt_json_text_at(row, "image"),
+			       gjt_json_text_at(row, "name"));
+		gjt_print_block(terminal, 4, gjt_json_text_at(row, "text"));
 	}
 }
 
@@ -166,13 +162,14 @@ void gjt_print_summary(struct gjt_terminal terminal, const struct gjt_run *run,
 {
 	GJT_AUTO_INVENTORY struct gjt_inventory inventory = gjt_inventory_of(run);
 	g_autoptr(json_t) head = gjt_report_head(run);
+	g_autofree char *heading = gjt_describe_run(run);
 	const bool is_brief = !sections;
 
 	if (is_brief) {
 		sections = gjt_default_sections(true);
 		terminal.width = terminal.width ? terminal.width : PIPED_WIDTH;
 	}
-	print_heading(&terminal, run);
+	gjt_print_line(&terminal, GJT_BOLD, "%s", heading);
 	print_caveats(&terminal, run, head);
 	for (unsigned i = 0; gjt_sections[i]; i++) {
 		const struct gjt_table_style style = {

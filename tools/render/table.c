@@ -67,8 +67,8 @@ static void append_with_unit(GString *out, enum gjt_cell cell, const json_t *val
 							 : gjt_duration(number).text);
 }
 
-static char *cell_text(const struct gjt_column *column, const json_t *row,
-		       struct gjt_table_style style)
+char *gjt_cell_text(const struct gjt_column *column, const json_t *row,
+		    struct gjt_table_style style)
 {
 	const json_t *value = gjt_json_at(row, column->key);
 	const bool is_brief = style.most_rows != SIZE_MAX;
@@ -137,8 +137,8 @@ void gjt_print_table(const struct gjt_terminal *terminal, const struct gjt_colum
 		for (guint at = 0; at < shown->len; at++)
 			scols_line_refer_data(
 				line, at,
-				cell_text(g_array_index(shown, const struct gjt_column *, at),
-					  json_array_get(rows, i), style));
+				gjt_cell_text(g_array_index(shown, const struct gjt_column *, at),
+					      json_array_get(rows, i), style));
 	}
 	scols_print_table_to_string(table, &text);
 	scols_unref_table(table);

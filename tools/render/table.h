@@ -47,3 +47,6 @@ void gjt_print_csv(FILE *file, const struct gjt_column *columns, const json_t *r
 bool gjt_cell_is_used(const json_t *value);
 /* A value as plain text, with no units. */
 void gjt_append_cell(GString *out, const json_t *value);
+/* A cell as a table has it, which the caller frees. `row` may be null. */
+char *gjt_cell_text(const struct gjt_column *column, const json_t *row,
+		    struct gjt_table_style style);

@@ -1,5 +1,6 @@
 /* The sections on streams, events and modules. */
 #include "tools/model/calls.h"
+#include "tools/model/gpu.h"
 #include "tools/model/objects.h"
 #include "tools/report/report.h"
 
@@ -28,7 +29,8 @@ static json_t *stream_name(const struct gjt_object *stream)
 	return json_string(stream->handle == GJT_STREAM_PER_THREAD ? "per-thread" : "legacy");
 }
 
-static json_t *stream_row(const struct gjt_process *process, const struct gjt_object *stream)
+static json_t *stream_row(const struct gjt_process *process, const struct gjt_object *stream,
+			  const struct gjt_gpu_time *time)
 {
 	return GJT_JSON_OBJECT(
 		"pid", json_integer(process->pid), "stream", stream_name(stream), "context",
@@ -43,7 +45,33 @@ static json_t *stream_row(const struct gjt_process *process, const struct gjt_ob
 		"launches", gjt_json_count(stream->stream.launches), "synchronizes",
 		gjt_json_count(stream->stream.waits), "blocked_ns",
 		gjt_json_count(stream->stream.blocked_ns), "destroyed",
-		json_boolean(stream->is_destroyed));
+		json_boolean(stream->is_destroyed), "gpu_ns",
+		time ? gjt_json_count(time->ns) : json_null());
+}
+
+static int compare_gpu_ids(const void *a, const void *b)
+{
+	return GJT_ORDER((*(struct gjt_gpu_time *const *)a)->id,
+			 (*(struct gjt_gpu_time *const *)b)->id);
+}
+
+/* Per-thread streams, and those that the driver makes for a graph, have only CUPTI's number. */
+static void add_gpu_streams(json_t *rows, const struct gjt_process *process, GHashTable *listed)
+{
+	g_autoptr(GPtrArray) times = gjt_values_of(process->gpu->streams);
+
+	g_ptr_array_sort(times, compare_gpu_ids);
+	GJT_EACH(const struct gjt_gpu_time, time, times) {
+		if (g_hash_table_contains(listed, time))
+			continue;
+
+		json_t *row =
+			stream_row(process, &(struct gjt_object){ .device = time->device }, time);
+
+		json_object_set_new(row, "stream",
+				    json_sprintf("GPU stream %u", (unsigned)time->id));
+		json_array_append_new(rows, row);
+	}
 }
 
 static json_t *make_streams(const struct gjt_subject *subject)
@@ -52,14 +80,22 @@ static json_t *make_streams(const struct gjt_subject *subject)
 
 	GJT_EACH(const struct gjt_process, process, subject->run->processes) {
 		g_autoptr(GPtrArray) streams = gjt_values_of(process->objects[GJT_STREAM]);
+		g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
 
 		g_ptr_array_extend(streams, process->streams, NULL, NULL);
 		g_ptr_array_sort(streams, compare_objects);
-		GJT_EACH(const struct gjt_object, stream, streams)
-			json_array_append_new(rows, stream_row(process, stream));
+		GJT_EACH(const struct gjt_object, stream, streams) {
+			const struct gjt_gpu_time *time = gjt_gpu_stream_time(process, stream);
+
+			json_array_append_new(rows, stream_row(process, stream, time));
+			g_hash_table_add(listed, (void *)(uintptr_t)time);
+		}
+		if (process->gpu)
+			add_gpu_streams(rows, process, listed);
 	}
 	gjt_json_sort(rows, "blocked_ns");
 	gjt_json_sort(rows, "launches");
+	gjt_json_sort(rows, "gpu_ns");
 	return rows;
 }
 
@@ -78,6 +114,7 @@ const struct gjt_section gjt_streams_section = {
 		{ "launches", "launches", GJT_AS_COUNT, GJT_ALWAYS },
 		{ "synchronizes", "synchronizes", GJT_AS_COUNT, GJT_ALWAYS },
 		{ "blocked_ns", "blocked", GJT_AS_DURATION, GJT_ALWAYS },
+		{ "gpu_ns", "on GPU", GJT_AS_DURATION, GJT_IF_USED },
 		{ "destroyed", "destroyed", GJT_AS_TEXT, GJT_IN_FULL },
 		{ 0 },
 	},

@@ -97,16 +97,6 @@ static json_t *lineage_of(const struct gjt_known_image *image)
 	return ids;
 }
 
-static json_t *words_of(const char *text)
-{
-	g_auto(GStrv) words = g_strsplit(text, " ", -1);
-	json_t *array = json_array();
-
-	for (char **word = words; *word; word++)
-		json_array_append_new(array, gjt_json_text(*word));
-	return array;
-}
-
 static json_t *image_row(const struct gjt_inventory *inventory, const struct gjt_image_use *use)
 {
 	const struct gjt_known_image *image = use->image;
@@ -124,12 +114,12 @@ static json_t *image_row(const struct gjt_inventory *inventory, const struct gjt
 		gjt_json_text(image->kind), "bytes", gjt_json_count(image->bytes), "name",
 		gjt_json_optional_text(image->name), "origin", gjt_json_text(image->origin),
 		"caller", gjt_json_text(gjt_caller_name(first->process, first->caller)),
-		"architectures", words_of(image->code), "ptx_version", gjt_json_text(ptx_version),
-		"loads", gjt_json_count(use->loads), "outcomes", outcomes, "compile_ns",
-		gjt_json_count(use->compile_ns), "total_ns", gjt_json_count(use->total_ns),
-		"options", options_of(use), "flags", flags_of(use), "headers",
-		headers_of(inventory, first), "made_from", lineage_of(image), "error_log",
-		log_of(use, offsetof(struct gjt_build, error_log)), "info_log",
+		"architectures", gjt_json_words(image->code), "ptx_version",
+		gjt_json_text(ptx_version), "loads", gjt_json_count(use->loads), "outcomes",
+		outcomes, "compile_ns", gjt_json_count(use->compile_ns), "total_ns",
+		gjt_json_count(use->total_ns), "options", options_of(use), "flags", flags_of(use),
+		"headers", headers_of(inventory, first), "made_from", lineage_of(image),
+		"error_log", log_of(use, offsetof(struct gjt_build, error_log)), "info_log",
 		log_of(use, offsetof(struct gjt_build, info_log)), "saved",
 		gjt_json_text(use->saved ? use->saved->saved : NULL));
 }

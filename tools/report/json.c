@@ -42,6 +42,25 @@ json_t *gjt_json_texts(const GPtrArray *texts)
 	return array;
 }
 
+json_t *gjt_json_words(const char *text)
+{
+	g_auto(GStrv) words = g_strsplit(text, " ", -1);
+	json_t *array = json_array();
+
+	for (char **word = words; *word; word++)
+		json_array_append_new(array, gjt_json_text(*word));
+	return array;
+}
+
+json_t *gjt_json_keys(json_t *object)
+{
+	json_t *keys = json_array();
+
+	for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+		json_array_append_new(keys, json_string(json_object_iter_key(at)));
+	return keys;
+}
+
 json_t *gjt_json_object(const void *const *keys_and_values)
 {
 	json_t *object = json_object();
@@ -67,6 +86,18 @@ void gjt_json_add(json_t *object, const char *key, uint64_t amount)
 		object, key,
 		gjt_json_count((uint64_t)json_integer_value(json_object_get(object, key)) +
 			       amount));
+}
+
+json_t *gjt_json_row_for(json_t *rows, GHashTable *index, const char *key, const char *name)
+{
+	json_t *row = g_hash_table_lookup(index, name);
+
+	if (!row) {
+		row = GJT_JSON_OBJECT(key, gjt_json_text(name));
+		g_hash_table_insert(index, (void *)(uintptr_t)name, row);
+		json_array_append_new(rows, row);
+	}
+	return row;
 }
 
 static int compare_members(const void *a, const void *b, void *key)

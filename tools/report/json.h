@@ -22,12 +22,30 @@ json_t *gjt_json_known(int64_t number);
 json_t *gjt_json_handle(uint64_t handle);
 json_t *gjt_json_texts(const GPtrArray *texts);
 
+json_t *gjt_json_words(const char *text);
+json_t *gjt_json_keys(json_t *object);
+
 /* Takes keys and values in turn, and the values' references. */
 #define GJT_JSON_OBJECT(...) gjt_json_object((const void *[]){ __VA_ARGS__, NULL })
 json_t *gjt_json_object(const void *const *keys_and_values);
 /* Follows a path such as "outcomes.cached". Returns a borrowed reference, or NULL. */
 json_t *gjt_json_at(const json_t *object, const char *path);
 void gjt_json_add(json_t *object, const char *key, uint64_t amount);
+/* The row whose member `key` is `name`, which is added to `rows` and `index` if it is new.
+ * Borrowed. */
+json_t *gjt_json_row_for(json_t *rows, GHashTable *index, const char *key, const char *name);
 /* Orders an array of objects by an integer member, largest first, and otherwise keeps its order. */
 void gjt_json_sort(json_t *array, const char *key);
 void gjt_json_print(FILE *file, const json_t *value);
+
+/* NULL unless the member is a string. */
+static inline const char *gjt_json_text_at(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+/* 0 unless the member is an integer. */
+static inline uint64_t gjt_json_count_at(const json_t *object, const char *key)
+{
+	return (uint64_t)json_integer_value(json_object_get(object, key));
+}

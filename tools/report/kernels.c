@@ -29,7 +29,9 @@ static json_t *kernel_row(const struct gjt_inventory *inventory, const struct gj
 		gjt_json_known(kernel->spill_store_bytes), "spill_load_bytes",
 		gjt_json_known(kernel->spill_load_bytes), "compile_ns",
 		gjt_json_known(kernel->compile_ns), "launches", gjt_json_count(kernel->launches),
-		"launch_ns", gjt_json_count(kernel->launch_ns));
+		"launch_ns", gjt_json_count(kernel->launch_ns), "gpu_runs",
+		kernel->gpu_runs ? gjt_json_count(kernel->gpu_runs) : json_null(), "gpu_ns",
+		kernel->gpu_runs ? gjt_json_count(kernel->gpu_ns) : json_null());
 }
 
 static json_t *make_kernels(const struct gjt_subject *subject)
@@ -50,6 +52,8 @@ const struct gjt_section gjt_kernels_section = {
 	(const struct gjt_column[]){
 		{ "launches", "launches", GJT_AS_COUNT, GJT_ALWAYS },
 		{ "launch_ns", "launching", GJT_AS_DURATION, GJT_IF_USED },
+		{ "gpu_runs", "GPU runs", GJT_AS_COUNT, GJT_IN_FULL },
+		{ "gpu_ns", "on GPU", GJT_AS_DURATION, GJT_IF_USED },
 		{ "compile_ns", "compiling", GJT_AS_DURATION, GJT_IF_USED },
 		{ "registers", "registers", GJT_AS_NUMBER, GJT_IF_USED },
 		{ "local_bytes", "local", GJT_AS_SIZE, GJT_IF_USED },

@@ -1,12 +1,25 @@
 #include "tools/report/report.h"
 
 const struct gjt_section *const gjt_sections[] = {
-	&gjt_findings_section,  &gjt_time_section,        &gjt_origins_section,
-	&gjt_compilers_section, &gjt_images_section,      &gjt_options_section,
-	&gjt_logs_section,      &gjt_kernels_section,     &gjt_calls_section,
-	&gjt_errors_section,    &gjt_streams_section,     &gjt_events_section,
-	&gjt_handles_section,   &gjt_modules_section,     &gjt_processes_section,
-	&gjt_devices_section,   &gjt_environment_section, NULL,
+	&gjt_findings_section,
+	&gjt_time_section,
+	&gjt_origins_section,
+	&gjt_compilers_section,
+	&gjt_driver_section,
+	&gjt_images_section,
+	&gjt_options_section,
+	&gjt_logs_section,
+	&gjt_kernels_section,
+	&gjt_calls_section,
+	&gjt_errors_section,
+	&gjt_streams_section,
+	&gjt_events_section,
+	&gjt_handles_section,
+	&gjt_modules_section,
+	&gjt_processes_section,
+	&gjt_devices_section,
+	&gjt_environment_section,
+	NULL,
 };
 
 static gjt_section_set sections_named(struct gjt_span name)

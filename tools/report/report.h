@@ -22,10 +22,10 @@ struct gjt_section {
 };
 
 extern const struct gjt_section gjt_findings_section, gjt_time_section, gjt_origins_section,
-	gjt_compilers_section, gjt_images_section, gjt_options_section, gjt_logs_section,
-	gjt_kernels_section, gjt_calls_section, gjt_errors_section, gjt_streams_section,
-	gjt_events_section, gjt_modules_section, gjt_handles_section, gjt_processes_section,
-	gjt_devices_section, gjt_environment_section;
+	gjt_compilers_section, gjt_driver_section, gjt_images_section, gjt_options_section,
+	gjt_logs_section, gjt_kernels_section, gjt_calls_section, gjt_errors_section,
+	gjt_streams_section, gjt_events_section, gjt_modules_section, gjt_handles_section,
+	gjt_processes_section, gjt_devices_section, gjt_environment_section;
 
 /* In the order in which they are printed. NULL ends it. */
 extern const struct gjt_section *const gjt_sections[];

@@ -39,13 +39,8 @@ static json_t *make_origins(const struct gjt_subject *subject)
 	json_t *rows = json_array();
 
 	GJT_EACH(const struct gjt_image_use, use, subject->inventory->images) {
-		json_t *row = g_hash_table_lookup(index, use->image->origin);
+		json_t *row = gjt_json_row_for(rows, index, "origin", use->image->origin);
 
-		if (!row) {
-			row = GJT_JSON_OBJECT("origin", gjt_json_text(use->image->origin));
-			g_hash_table_insert(index, (void *)(uintptr_t)use->image->origin, row);
-			json_array_append_new(rows, row);
-		}
 		gjt_json_add(row, "images", 1);
 		for (enum gjt_outcome outcome = 0; outcome < GJT_OUTCOME_COUNT; outcome++)
 			gjt_json_add(row, gjt_outcome_names[outcome], use->outcomes[outcome]);
@@ -116,4 +111,37 @@ const struct gjt_section gjt_compilers_section = {
 		{ 0 },
 	},
 	3,
+};
+
+static json_t *make_driver(const struct gjt_subject *subject)
+{
+	g_autoptr(GHashTable) index = g_hash_table_new(g_str_hash, g_str_equal);
+	json_t *rows = json_array();
+
+	GJT_EACH(const struct gjt_process, process, subject->run->processes) {
+		g_autoptr(GPtrArray) times =
+			process->gpu ? gjt_values_of(process->gpu->driver_work) : NULL;
+
+		GJT_EACH(const struct gjt_gpu_time, time, times) {
+			json_t *row = gjt_json_row_for(rows, index, "work", time->name);
+
+			gjt_json_add(row, "count", time->count);
+			gjt_json_add(row, "total_ns", time->ns);
+		}
+	}
+	gjt_json_sort(rows, "total_ns");
+	return rows;
+}
+
+const struct gjt_section gjt_driver_section = {
+	"driver",
+	"The driver's own records, from CUPTI",
+	make_driver,
+	(const struct gjt_column[]){
+		{ "total_ns", "total", GJT_AS_DURATION, GJT_ALWAYS },
+		{ "count", "count", GJT_AS_COUNT, GJT_ALWAYS },
+		{ "work", "work", GJT_AS_TEXT, GJT_ALWAYS },
+		{ 0 },
+	},
+	5,
 };

@@ -113,15 +113,6 @@ bool gjt_is_explained(const struct gjt_inquiry *inquiry, const struct gjt_incide
 	return false;
 }
 
-char *gjt_describe_result(enum gjt_call_id call, int result)
-{
-	const char *name = gjt_result_name(call, result);
-
-	return name ? g_strdup_printf("%s (%d)", name, result)
-		    : g_strdup_printf("%s %d", call == GJT_CALL_compiler ? "exit status" : "error",
-				      result);
-}
-
 char *gjt_describe_process(const struct gjt_process *process)
 {
 	return process->rank >= 0 ? g_strdup_printf("rank %d (pid %d on %s)", process->rank,

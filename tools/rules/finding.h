@@ -36,7 +36,6 @@ void gjt_claim_probes(struct gjt_inquiry *inquiry);
 bool gjt_targets_newer_gpu(const struct gjt_build *build);
 
 /* These strings are the caller's to free. */
-char *gjt_describe_result(enum gjt_call_id call, int result);  /* CUDA_ERROR_INVALID_PTX (218) */
 char *gjt_describe_process(const struct gjt_process *process); /* rank 3 (pid 12), or process 12 */
 char *gjt_short_name(const char *symbol); /* demangled, and cut to fit a sentence */
 char *gjt_trace_argument(

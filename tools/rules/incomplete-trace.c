@@ -54,6 +54,9 @@ static void report_omissions(struct gjt_inquiry *inquiry, const struct gjt_proce
 		if (strcmp(notice->kind, "untraced") == 0)
 			gjt_fix(gjt_find(inquiry, GJT_NOTE, NULL, "%s", notice->message),
 				"upgrade gpujittrace");
+		else if (strcmp(notice->kind, "cupti") == 0)
+			gjt_fix(gjt_find(inquiry, GJT_NOTE, NULL, "%s", notice->message),
+				"for GPU times, run with no other profiler, and with the driver's own major version of libcupti");
 		else if (strcmp(notice->kind, "unsaved") == 0)
 			gjt_fix(gjt_find(inquiry, GJT_NOTE, NULL, "%s", notice->message),
 				"raise GPUJITTRACE_MAX_SIZE, or trace to a disk that has room");

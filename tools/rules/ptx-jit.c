@@ -3,24 +3,13 @@
 /* Why the driver had to compile. */
 enum cause { NO_BINARY, BARE_PTX, FORCED, CAUSES };
 
-static bool has_fitting_binary(const struct gjt_build *build)
-{
-	struct gjt_span list = gjt_span_of(build->image->code);
-	struct gjt_span entry;
-	int64_t arch;
-
-	while (gjt_next_item(&list, &entry))
-		if (entry.start[0] == 's' && gjt_parse_arch(entry, &arch) &&
-		    gjt_binary_runs_on((unsigned)arch, gjt_gpu_of(build)))
-			return true;
-	return false;
-}
-
 static enum cause cause_of(const struct gjt_build *build)
 {
 	if (strcmp(build->image->kind, "ptx") == 0)
 		return BARE_PTX;
-	return has_fitting_binary(build) ? FORCED : NO_BINARY;
+	return gjt_listed_code_usable(build->image->code, gjt_gpu_of(build)) == GJT_USABLE_BINARY
+		       ? FORCED
+		       : NO_BINARY;
 }
 
 static void advise(struct gjt_finding *finding, const struct gjt_inquiry *inquiry,

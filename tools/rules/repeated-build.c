@@ -3,25 +3,14 @@
 /* Builds with the same key give the same code. */
 static char *key_of(const struct gjt_build *build)
 {
-	const struct gjt_build *unit = build->unit ? build->unit : build;
 	GString *key = g_string_new(NULL);
 
-	g_string_printf(key, "%u %" G_GUINT64_FORMAT " %u %s %s", build->step, build->image->id,
-			gjt_gpu_of(build), gjt_log_text(build->flags), gjt_log_text(unit->flags));
+	g_string_printf(key, "%u %u", build->step, gjt_gpu_of(build));
 	/* Each process and context needs its own copy, so there only compiling again is waste. */
 	if (build->outcome != GJT_COMPILED)
 		g_string_append_printf(key, " %p %" G_GUINT64_FORMAT, (const void *)build->process,
 				       build->context);
-	for (enum gjt_option_id id = 0; id < GJT_OPTION_COUNT; id++)
-		if (gjt_options[id].changes_code && gjt_build_option(build, id))
-			g_string_append_printf(key, " %u=%" G_GINT64_FORMAT, id,
-					       gjt_build_option(build, id)->effective);
-	for (guint i = 1; unit->headers && i < unit->headers->len; i += 2)
-		g_string_append_printf(
-			key, " %" G_GUINT64_FORMAT,
-			((const struct gjt_known_image *)unit->headers->pdata[i])->id);
-	GJT_EACH(const char, expression, unit->expressions)
-		g_string_append_printf(key, " %s", expression);
+	gjt_append_build_settings(key, build);
 	return g_string_free(key, FALSE);
 }
 

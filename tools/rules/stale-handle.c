@@ -76,8 +76,7 @@ static void check_context(struct gjt_inquiry *inquiry, const struct gjt_process 
 	struct gjt_object object = incident->objects[0];
 
 	if (object.kind == GJT_KERNEL && incident->build &&
-	    incident->build->call != GJT_CALL_cuLibraryLoadData &&
-	    incident->build->call != GJT_CALL_cuLibraryLoadFromFile)
+	    !gjt_call_loads_library(incident->build->call))
 		object.context = incident->build->context;
 	if (!object.context || !expected || object.context == expected ||
 	    !gjt_claim(inquiry, incident))
