@@ -13,10 +13,12 @@ noinst_LTLIBRARIES =
 STAGED =
 STAGE = $(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && cp $(<D)/.libs/$(@F) $@
 all-local: $(STAGED)
+.PHONY: bench bundle check-gpu helpers
 
 include tracepoints/fragment.am
 include src/fragment.am
 if WITH_COMMAND
 include tools/fragment.am
+include packaging/fragment.am
 endif
 include tests/fragment.am

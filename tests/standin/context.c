@@ -15,6 +15,12 @@ static struct CUctx_st primaries[MOST_DEVICES];
 static _Thread_local CUcontext stack[MOST_PUSHED];
 static _Thread_local int depth;
 static listener_fn *listener;
+static atomic_bool has_shut_down, has_enabled_peer;
+
+void standin_shut_down(void)
+{
+	has_shut_down = true;
+}
 
 static int number_in(const char *variable, int otherwise)
 {
@@ -35,6 +41,8 @@ static int device_count(void)
 
 CUresult standin_check_init(void)
 {
+	if (has_shut_down)
+		return CUDA_ERROR_DEINITIALIZED;
 	return initialized_in ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
 }
 
@@ -157,7 +165,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 CUresult cuDeviceCanAccessPeer(int *can_access, CUdevice device, CUdevice peer)
 {
 	STANDIN_REQUIRE(check_device(device));
-	*can_access = 0;
+	*can_access = number_in("STANDIN_PEERS", 0);
 	return check_device(peer);
 }
 
@@ -166,7 +174,10 @@ CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags)
 	STANDIN_REQUIRE(standin_check_context());
 	if (flags || !peer)
 		return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_INVALID_CONTEXT;
-	return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
+	if (!number_in("STANDIN_PEERS", 0))
+		return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
+	return atomic_exchange(&has_enabled_peer, true) ? CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED
+							: CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)

@@ -2,6 +2,7 @@
 #include "tests/standin/jit.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -116,15 +117,16 @@ static CUresult compile(struct standin_job *job, const struct gjt_image *ptx, bo
 	const struct gjt_cache cache = gjt_cache_settings();
 	GJT_AUTO_FREE char *root = cache.folder;
 	GJT_AUTO_FREE char *command = ptxas_command(job, is_relocatable);
-	const uint64_t key =
-		gjt_image_digest(ptx) ^ gjt_image_digest(&(struct gjt_image){
-						.bytes = { (void *)command, strlen(command) } });
+	const uint64_t key = gjt_image_digest(ptx) ^ gjt_hash(command, strlen(command));
 	GJT_AUTO_FREE char *entries = gjt_format("%s/0", root);
 	GJT_AUTO_FREE char *entry = gjt_format("%s/%" PRIx64, entries, key);
 	char folder[] = "/tmp/standin-XXXXXX";
 
 	if (!cache.is_disabled && (*cubin = standin_read_file(entry)).data)
 		return CUDA_SUCCESS;
+	if (memmem(ptx->bytes.data, ptx->bytes.size, "crash_the_compiler",
+		   strlen("crash_the_compiler")))
+		raise(SIGSEGV);
 	if (getenv("CUDA_DISABLE_PTX_JIT"))
 		return CUDA_ERROR_JIT_COMPILATION_DISABLED;
 	if (getenv("STANDIN_NO_COMPILER") || !mkdtemp(folder))

@@ -210,6 +210,12 @@ CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *nam
 	return CUDA_SUCCESS;
 }
 
+CUresult cuLibraryGetModule(CUmodule *module, CUlibrary library)
+{
+	*module = (CUmodule)library;
+	return (*module)->late_error;
+}
+
 CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
 {
 	*function = ((CUfunction)kernel)->function;

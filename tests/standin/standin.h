@@ -3,7 +3,8 @@
  * links with the toolkit's ptxas and nvlink, and it has the real driver's surprises. `make
  * check-gpu` runs the same tests against the real driver, which keeps this one honest.
  *
- *   STANDIN_DEVICES=N   N GPUs, with no peer access between them
+ *   STANDIN_DEVICES=N   N GPUs
+ *   STANDIN_PEERS=1     they have peer access
  *   STANDIN_VERSION=N   the driver's CUDA version, such as 12020
  *   STANDIN_TOOLKIT=DIR where ptxas and nvlink are
  *   STANDIN_NO_COMPILER=1 as if the PTX compiler were not installed
@@ -53,3 +54,8 @@ CUresult standin_check_context(void);
 CUcontext standin_context(void);
 /* Passes a message to the log's listener, and returns `result`. */
 CUresult standin_explain(CUresult result, const char *message);
+/* As the driver's own exit handler does. */
+STANDIN_EXPORT void standin_shut_down(void);
+/* The stand-in CUPTI sets this. It hears of new streams, and with a name, of each "spin". */
+extern STANDIN_EXPORT void (*standin_observer)(CUcontext context, CUstream stream,
+					       const char *kernel, uint64_t ns);

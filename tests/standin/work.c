@@ -27,6 +27,8 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct handle default_stream;
 static _Atomic uint64_t all_busy_until;
 
+void (*standin_observer)(CUcontext context, CUstream stream, const char *kernel, uint64_t ns);
+
 static uint64_t now(void)
 {
 	struct timespec time;
@@ -60,6 +62,8 @@ static CUresult create(void *out, bool is_event, unsigned flags, int priority)
 				   .priority = priority };
 	pthread_mutex_unlock(&mutex);
 	memcpy(out, &handle, sizeof(void *));
+	if (standin_observer && !is_event)
+		standin_observer(standin_context(), (CUstream)handle, NULL, 0);
 	return CUDA_SUCCESS;
 }
 
@@ -242,6 +246,9 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
 	if (strcmp(function->name, "spin") == 0)
 		all_busy_until = stream_of(config->hStream)->busy_until =
 			now() + *(const uint64_t *)arguments[0];
+	if (standin_observer && strcmp(function->name, "spin") == 0)
+		standin_observer(standin_context(), config->hStream, "spin",
+				 *(const uint64_t *)arguments[0]);
 	if (strcmp(function->name, "fault") == 0)
 		standin_context()->sticky_error = CUDA_ERROR_ILLEGAL_ADDRESS;
 	return CUDA_SUCCESS;
