@@ -11,6 +11,8 @@
 #define GJT_FORMAT_VERSION 1
 #define GJT_PROVIDER_PREFIX "gpujittrace:"
 #define GJT_MAX_FIELDS 24
+/* Of an exit event, with its result. */
+#define GJT_MOST_OUTPUTS 4
 /* A longer name is cut. Logs come in pieces that fit a small LTTng sub-buffer. */
 #define GJT_TEXT_LIMIT 65535
 #define GJT_LOG_PIECE 3000
@@ -20,6 +22,7 @@
 #define GJT_STREAM_PER_THREAD 2
 #define GJT_RESULT_NOT_READY 600
 
+#define GJT_HOT static inline __attribute__((always_inline))
 #define GJT_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* A list of these ends with a null name. */

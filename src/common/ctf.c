@@ -46,6 +46,28 @@ unsigned char *gjt_ctf_encode_any_header(unsigned char *to, enum gjt_event_id id
 	return mempcpy(mempcpy(to, ids, sizeof ids), &time, sizeof time);
 }
 
+struct gjt_ctf_pair_layout gjt_ctf_pair_layout_of(enum gjt_call_id call)
+{
+	const struct gjt_event_type *entry = &gjt_event_types[gjt_entry_of(call)];
+	const struct gjt_event_type *exit = entry + 1;
+	const unsigned exit_offset = GJT_CTF_HEADER_BYTES + entry->fixed_bytes;
+
+	if (!exit->widths || (!entry->widths && entry->field_count))
+		return (struct gjt_ctf_pair_layout){ 0 };
+	return (struct gjt_ctf_pair_layout){ (uint8_t)exit_offset,
+					     (uint8_t)(exit_offset + GJT_CTF_HEADER_BYTES +
+						       exit->fixed_bytes) };
+}
+
+uint8_t gjt_ctf_field_offset(enum gjt_event_id id, int field)
+{
+	unsigned offset = GJT_CTF_HEADER_BYTES;
+
+	for (int i = 0; i < field; i++)
+		offset += gjt_event_types[id].fields[i].bytes;
+	return field < 0 ? 0 : (uint8_t)offset;
+}
+
 static const unsigned char *decode_header(const unsigned char *from, const unsigned char *end,
 					  struct gjt_ctf_event *event)
 {

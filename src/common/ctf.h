@@ -45,10 +45,11 @@ unsigned char *gjt_ctf_encode_any_header(unsigned char *to, enum gjt_event_id id
 unsigned char *gjt_ctf_encode(unsigned char *to, enum gjt_event_id id,
 			      const union gjt_value *values);
 
-static inline unsigned char *gjt_ctf_encode_fixed(unsigned char *to, uint64_t widths,
-						  const union gjt_value *values)
+GJT_HOT unsigned char *gjt_ctf_encode_fixed(unsigned char *to, uint64_t widths,
+					    const union gjt_value *values)
 {
-	for (; widths; widths >>= 4) {
+#pragma GCC unroll 16
+	for (int field = 0; field < 16 && widths; field++, widths >>= 4) {
 		memcpy(to, values++, sizeof *values);
 		to += widths & 15;
 	}
@@ -64,6 +65,33 @@ static inline unsigned char *gjt_ctf_encode_header(unsigned char *to, enum gjt_e
 	return to + GJT_CTF_HEADER_BYTES;
 }
 
+/* Where a call's parts are, from the start of its entry, if its exit follows at once. All 0 if it
+ * has text. */
+struct gjt_ctf_pair_layout {
+	uint8_t exit, end;
+};
+
+/* From the start of a call with a layout, this much may be read. */
+#define GJT_CTF_PAIR_BYTES (UINT8_MAX + 16)
+
+struct gjt_ctf_pair {
+	uint64_t time;
+	uint32_t duration;
+	int32_t result;
+};
+
+struct gjt_ctf_pair_layout gjt_ctf_pair_layout_of(enum gjt_call_id call);
+/* From the start of an event with no text, or 0 for a field of -1. */
+uint8_t gjt_ctf_field_offset(enum gjt_event_id id, int field);
+
+static inline uint64_t gjt_ctf_word_at(const unsigned char *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof word);
+	return word;
+}
+
 struct gjt_ctf_event {
 	enum gjt_event_id id;
 	uint64_t time; /* on input, that of the event before */
@@ -76,6 +104,21 @@ const unsigned char *gjt_ctf_decode_slowly(const unsigned char *from, const unsi
 static inline uint64_t gjt_ctf_whole_time(uint64_t previous, uint32_t low_bits)
 {
 	return previous + (uint32_t)(low_bits - (uint32_t)previous);
+}
+
+/* Reads the entry at `from` and its exit without decoding them. False if it is no such pair, or an
+ * error. */
+GJT_HOT bool gjt_ctf_read_pair(const unsigned char *from, struct gjt_ctf_pair_layout layout,
+			       uint64_t previous_time, struct gjt_ctf_pair *pair)
+{
+	const uint64_t entry = gjt_ctf_word_at(from);
+	const uint64_t exit = gjt_ctf_word_at(from + layout.exit);
+
+	pair->time = gjt_ctf_whole_time(previous_time, (uint32_t)(entry >> 16));
+	pair->duration = (uint32_t)(exit >> 16) - (uint32_t)(entry >> 16);
+	pair->result = (int32_t)gjt_ctf_word_at(from + layout.exit + GJT_CTF_HEADER_BYTES);
+	return (uint16_t)exit == (uint16_t)entry + 1 &&
+	       !gjt_is_error(gjt_call_of((uint16_t)entry), pair->result);
 }
 
 /* Returns the end of the event at `from`, or NULL if it is unknown or runs past `end`. Text points

@@ -29,7 +29,7 @@ static void finish(int status, void *unused)
 	if (!gjt_recorder_is_started())
 		return;
 	if (is_recorded_compiler)
-		gjt_record(GJT_EVENT_compiler_exit, &(union gjt_value){ .integer = status });
+		gjt_record_slowly(GJT_EVENT_compiler_exit, &(union gjt_value){ .integer = status });
 	gjt_record_cache_use();
 	GJT_RECORD(finish, .status = status);
 }
@@ -44,7 +44,7 @@ __attribute__((constructor)) static void begin(void)
 	on_exit(finish, NULL);
 	is_recorded_compiler = gjt_is_compiler() && gjt_records_family(GJT_FAMILY_COMPILE);
 	if (is_recorded_compiler)
-		gjt_record(GJT_EVENT_compiler_entry,
-			   (union gjt_value[]){ { .text = program_invocation_short_name },
-						{ .integer = getppid() } });
+		gjt_record_slowly(GJT_EVENT_compiler_entry,
+				  (union gjt_value[]){ { .text = program_invocation_short_name },
+						       { .integer = getppid() } });
 }

@@ -5,6 +5,7 @@
 
 #include "src/guest/guest.h"
 #include "src/interpose/binding.h"
+#include "src/record/recorder.h"
 
 /* Where the real function leaves one field of the exit event. */
 struct gjt_output {
@@ -22,6 +23,42 @@ struct gjt_call {
 
 /* The innermost call that this thread is in. */
 extern GJT_THREAD_LOCAL const struct gjt_binding *gjt_open_call;
+
+/* Wrappers give these constants, which takes the loops over the fields out of the compiled code. */
+GJT_HOT void gjt_call_enter_as(struct gjt_call *call, enum gjt_call_id id, uint64_t widths)
+{
+	call->outer = gjt_open_call;
+	gjt_open_call = call->binding;
+	if (call->binding->recorded)
+		gjt_record_as(gjt_entry_of(id), widths, call->inputs);
+}
+
+GJT_HOT uint64_t gjt_read_output(const struct gjt_output *output)
+{
+	uint64_t wide = 0;
+	uint32_t narrow = 0;
+
+	if (output->from && output->bytes == sizeof wide)
+		memcpy(&wide, output->from, sizeof wide);
+	else if (output->from)
+		memcpy(&narrow, output->from, sizeof narrow);
+	return wide | narrow;
+}
+
+GJT_HOT void gjt_call_leave_as(const struct gjt_call *call, int result, enum gjt_call_id id,
+			       uint64_t widths)
+{
+	union gjt_value values[GJT_MAX_FIELDS];
+
+	gjt_open_call = call->outer;
+	if (!call->binding->recorded)
+		return;
+	values[0].integer = result;
+	/* After a failure the outputs are the program's garbage, or not even memory. */
+	for (unsigned i = 1; i < GJT_MOST_OUTPUTS && widths >> 4 * i; i++)
+		values[i].number = result == 0 ? gjt_read_output(&call->outputs[i - 1]) : 0;
+	gjt_record_as(gjt_exit_of(id), widths, values);
+}
 
 void gjt_call_enter(struct gjt_call *call);
 void gjt_call_leave(const struct gjt_call *call, int result);

@@ -25,7 +25,7 @@ static int write_within_limit(const char *path, struct gjt_bytes bytes)
 {
 	if (saved_bytes + bytes.size > (uint64_t)gjt_config()->max_size / 4)
 		return -EFBIG;
-	int error = gjt_budget_reserve(bytes.size);
+	int error = gjt_budget_reserve(bytes.size, NULL, NULL);
 
 	if (error)
 		return error;

@@ -1,6 +1,7 @@
 #include "src/record/budget.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -14,6 +15,7 @@
 
 static struct {
 	pthread_mutex_t mutex;
+	pthread_cond_t fold_ended;
 	uint64_t limit;
 	uint64_t used; /* less what folding has written */
 	bool past_start_up;
@@ -25,6 +27,7 @@ void gjt_budget_start(void)
 {
 	memset(&budget, 0, sizeof budget);
 	pthread_mutex_init(&budget.mutex, NULL);
+	pthread_cond_init(&budget.fold_ended, NULL);
 	budget.limit = (uint64_t)gjt_config()->max_size;
 	budget.used = FIXED_BYTES;
 	gjt_fold_start(budget.limit / 4);
@@ -72,8 +75,9 @@ size_t gjt_budget_largest_packet(void)
 	return share < LARGEST_PACKET ? share : LARGEST_PACKET;
 }
 
-/* The stream with the most gives way, so a thread that spins does not push out the others. */
-static bool fold_one_packet(void)
+/* The stream with the most gives way, so a thread that spins does not push out the others. Threads
+ * that are about as busy each take their own, and so do not wait for each other. */
+static struct gjt_writer *choose_victim(struct gjt_writer *own)
 {
 	struct gjt_writer *largest = budget.writers;
 
@@ -81,15 +85,30 @@ static bool fold_one_packet(void)
 		if (writer->foldable_bytes > largest->foldable_bytes)
 			largest = writer;
 	if (!largest || !largest->foldable_bytes)
-		return false;
-	const size_t freed = gjt_fold(largest->stream.id, largest->oldest_packet, &largest->kept);
+		return NULL;
+	return own && own->foldable_bytes >= largest->foldable_bytes / 2 ? own : largest;
+}
 
-	if (!freed)
-		return false;
-	largest->oldest_packet++;
-	largest->foldable_bytes -= freed;
-	budget.used -= freed;
-	return true;
+/* Lets go of the lock meanwhile. Returns the emptied packet, or NULL. */
+static struct gjt_ctf_packet *fold_oldest(struct gjt_writer *victim)
+{
+	struct gjt_sifting *sifting = gjt_fold_begin();
+
+	victim->is_being_folded = true;
+	pthread_mutex_unlock(&budget.mutex);
+
+	struct gjt_ctf_packet *packet =
+		sifting && gjt_sift(sifting, victim->stream.id, victim->oldest_packet)
+			? sifting->packet
+			: NULL;
+
+	pthread_mutex_lock(&budget.mutex);
+	if (packet)
+		gjt_fold_commit(sifting, &victim->kept);
+	gjt_fold_free(sifting);
+	victim->is_being_folded = false;
+	pthread_cond_broadcast(&budget.fold_ended);
+	return packet;
 }
 
 static bool fits(uint64_t bytes)
@@ -97,14 +116,34 @@ static bool fits(uint64_t bytes)
 	return budget.used + gjt_fold_bytes() + bytes <= budget.limit;
 }
 
-int gjt_budget_reserve(uint64_t bytes)
+int gjt_budget_reserve(uint64_t bytes, struct gjt_writer *own, struct gjt_spare_packet *spare)
 {
 	if (bytes > budget.limit / 2)
 		return -EFBIG;
 	pthread_mutex_lock(&budget.mutex);
-	while (!fits(bytes) && fold_one_packet())
-		;
-	const bool granted = fits(bytes);
+	for (struct gjt_writer *victim; !fits(bytes) && (victim = choose_victim(own));) {
+		if (victim->is_being_folded) {
+			pthread_cond_wait(&budget.fold_ended, &budget.mutex);
+			continue;
+		}
+
+		struct gjt_ctf_packet *packet = fold_oldest(victim);
+
+		if (!packet)
+			break;
+
+		const uint64_t size = packet->packet_bits / CHAR_BIT;
+
+		victim->foldable_bytes -= size;
+		gjt_packet_retire(packet, victim->oldest_packet++, size == bytes ? spare : NULL);
+		/* A spare keeps its room, and no more is needed. */
+		if (size == bytes && spare && spare->mapped)
+			bytes = 0;
+		else
+			budget.used -= size;
+	}
+
+	const bool granted = !bytes || fits(bytes);
 
 	if (granted)
 		budget.used += bytes;

@@ -10,8 +10,9 @@ struct gjt_writer *gjt_budget_acquire_writer(void);
 void gjt_budget_release_writer(struct gjt_writer *writer);
 
 size_t gjt_budget_largest_packet(void);
-/* Makes room for a packet or a saved image. Returns 0, or -EFBIG if nothing is left to fold. */
-int gjt_budget_reserve(uint64_t bytes);
+/* Makes room for a saved image, or for the next packet of `own`, which may then get a folded one in
+ * `spare`. Returns 0, or -EFBIG if nothing is left to fold. */
+int gjt_budget_reserve(uint64_t bytes, struct gjt_writer *own, struct gjt_spare_packet *spare);
 void gjt_budget_refund(uint64_t bytes);
 /* The writer is done with its newest packet. */
 void gjt_budget_packet_closed(struct gjt_writer *writer, size_t bytes);

@@ -34,7 +34,7 @@ static inline uint64_t gjt_cycles(void)
 #endif
 }
 
-static inline uint64_t gjt_clock_now(struct gjt_clock *clock)
+static inline __attribute__((always_inline)) uint64_t gjt_clock_now(struct gjt_clock *clock)
 {
 	if (clock->valid_cycles) {
 		const uint64_t elapsed = gjt_cycles() - clock->anchor_cycles;

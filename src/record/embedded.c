@@ -66,12 +66,15 @@ static int start_packet(struct gjt_writer *writer, size_t need, int32_t tid)
 	const size_t largest = gjt_budget_largest_packet();
 	const size_t size = gjt_packet_size_for(need, doubled < largest ? doubled : largest);
 
+	struct gjt_spare_packet spare = { 0 };
+
 	close_packet(writer);
-	int error = gjt_budget_reserve(size);
+
+	int error = gjt_budget_reserve(size, writer, &spare);
 
 	if (error)
 		return error;
-	error = gjt_stream_grow(&writer->stream, size, tid, gjt_writer_now(writer));
+	error = gjt_stream_grow(&writer->stream, size, tid, gjt_writer_now(writer), &spare);
 	if (error)
 		gjt_budget_refund(size);
 	return error;

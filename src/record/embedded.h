@@ -15,6 +15,7 @@ struct gjt_writer {
 	struct gjt_writer *next, *next_idle;
 	uint32_t oldest_packet; /* the first that may be folded */
 	uint64_t foldable_bytes;
+	bool is_being_folded;
 	struct gjt_stream kept; /* what folding spared */
 };
 
@@ -34,7 +35,7 @@ static inline size_t gjt_room_for_exit(enum gjt_event_id id)
 }
 
 /* Times rise strictly, so that a thread's events have one order even across streams. */
-static inline uint64_t gjt_writer_now(struct gjt_writer *writer)
+GJT_HOT uint64_t gjt_writer_now(struct gjt_writer *writer)
 {
 	const uint64_t now = gjt_clock_now(&writer->clock);
 
@@ -42,10 +43,10 @@ static inline uint64_t gjt_writer_now(struct gjt_writer *writer)
 }
 
 /* The common case, with no lock, allocation or system call. False if it does not apply. */
-static inline bool gjt_embedded_write_quickly(enum gjt_event_id id, const union gjt_value *values)
+GJT_HOT bool gjt_embedded_write_quickly(enum gjt_event_id id, uint64_t widths,
+					const union gjt_value *values)
 {
 	struct gjt_writer *writer = gjt_thread_writer;
-	const uint64_t widths = gjt_event_types[id].widths;
 	bool written = false;
 
 	if (!writer || !widths)

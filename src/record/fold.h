@@ -1,14 +1,16 @@
 /* Turns an old packet into totals, and spares its rare, failed and slow calls. The caller lets one
- * thread in at a time. */
+ * thread into these functions at a time, and calls gjt_sift between the two halves. */
 #pragma once
 
+#include "src/record/sift.h"
 #include "src/record/stream.h"
-#include "src/record/totals.h"
 
 /* `kept_limit` is the room for spared events. */
 void gjt_fold_start(uint64_t kept_limit);
-/* Removes that packet and returns its size, or 0 if it cannot be read. Spared events go to `kept`.
- */
-size_t gjt_fold(uint32_t stream, uint32_t number, struct gjt_stream *kept);
+/* NULL if memory ran out. */
+struct gjt_sifting *gjt_fold_begin(void);
+/* Spared events go to `kept`. Leaves the packet empty, and still mapped. */
+void gjt_fold_commit(struct gjt_sifting *sifting, struct gjt_stream *kept);
+void gjt_fold_free(struct gjt_sifting *sifting);
 /* The size of all that folding has written. */
 uint64_t gjt_fold_bytes(void);

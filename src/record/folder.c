@@ -59,11 +59,17 @@ static int check_room(int fd, uint64_t bytes)
 typedef int fill_fn(int fd, size_t size, void *data);
 
 /* Babeltrace passes over names that start with a dot, so a file is filled under one. */
-static int publish(const char *path, size_t size, fill_fn *fill, void *data)
+static char *hidden_name(const char *path)
 {
 	const char *name = basename(path);
-	GJT_AUTO_FREE char *hidden = gjt_format("%.*s.%s.%d.%" PRIx64, (int)(name - path), path,
-						name, getpid(), gjt_monotonic_ns());
+
+	return gjt_format("%.*s.%s.%d.%" PRIx64, (int)(name - path), path, name, getpid(),
+			  gjt_monotonic_ns());
+}
+
+static int publish(const char *path, size_t size, fill_fn *fill, void *data)
+{
+	GJT_AUTO_FREE char *hidden = hidden_name(path);
 
 	if (!hidden)
 		return -ENOMEM;
@@ -167,6 +173,16 @@ struct new_packet {
 	struct gjt_ctf_packet *mapped;
 };
 
+static int start_packet(struct gjt_ctf_packet *packet, const struct gjt_ctf_packet *header)
+{
+	/* This keeps page faults out of the calls that are timed. Old kernels say EINVAL. */
+	if (madvise(packet, header->packet_bits / CHAR_BIT, MADV_POPULATE_WRITE) != 0 &&
+	    errno == EFAULT)
+		return -ENOSPC;
+	memcpy(packet, header, sizeof *header);
+	return 0;
+}
+
 /* With its blocks allocated, a store to the mapping cannot meet a full disk, which is SIGBUS. */
 static int fill_packet(int fd, size_t size, void *data)
 {
@@ -178,23 +194,34 @@ static int fill_packet(int fd, size_t size, void *data)
 	while (error == -EINTR);
 	if (!error)
 		error = map_packet(fd, size, &packet->mapped);
+	return error ? error : start_packet(packet->mapped, packet->header);
+}
+
+static int reuse_packet(const char *path, const struct gjt_spare_packet *spare,
+			const struct gjt_ctf_packet *header)
+{
+	int error = path ? start_packet(spare->mapped, header) : -ENOMEM;
+
+	if (!error && rename(spare->path, path) != 0)
+		error = -errno;
 	if (error)
-		return error;
-	/* This keeps page faults out of the calls that are timed. Old kernels say EINVAL. */
-	if (madvise(packet->mapped, size, MADV_POPULATE_WRITE) != 0 && errno == EFAULT)
-		return -ENOSPC;
-	memcpy(packet->mapped, packet->header, sizeof *packet->header);
-	return 0;
+		unlink(spare->path);
+	free(spare->path);
+	return error;
 }
 
 int gjt_packet_create(const struct gjt_ctf_packet *header, uint32_t number,
-		      struct gjt_ctf_packet **packet)
+		      struct gjt_spare_packet *spare, struct gjt_ctf_packet **packet)
 {
 	GJT_AUTO_FREE char *path = packet_path(header->stream, number);
 	const size_t size = header->packet_bits / CHAR_BIT;
-	struct new_packet made = { header, NULL };
-	const int error = path ? publish(path, size, fill_packet, &made) : -ENOMEM;
+	struct new_packet made = { header, spare ? spare->mapped : NULL };
+	int error = -ENOMEM;
 
+	if (made.mapped)
+		error = reuse_packet(path, spare, header);
+	else if (path)
+		error = publish(path, size, fill_packet, &made);
 	if (!error)
 		*packet = made.mapped;
 	else if (made.mapped)
@@ -226,10 +253,18 @@ void gjt_packet_unmap(struct gjt_ctf_packet *packet)
 	munmap(packet, packet->packet_bits / CHAR_BIT);
 }
 
-void gjt_packet_remove(uint32_t stream, uint32_t number)
+void gjt_packet_retire(struct gjt_ctf_packet *packet, uint32_t number,
+		       struct gjt_spare_packet *spare)
 {
-	GJT_AUTO_FREE char *path = packet_path(stream, number);
+	GJT_AUTO_FREE char *path = packet_path(packet->stream, number);
+	char *hidden = path && spare ? hidden_name(path) : NULL;
 
+	if (hidden && rename(path, hidden) == 0) {
+		*spare = (struct gjt_spare_packet){ packet, hidden };
+		return;
+	}
+	free(hidden);
+	gjt_packet_unmap(packet);
 	if (path)
 		unlink(path);
 }

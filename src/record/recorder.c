@@ -107,7 +107,7 @@ void gjt_record_slowly(enum gjt_event_id id, const union gjt_value *values)
 		follow_session(lttng);
 		lttng->record(id, process_id, thread_id, values);
 	}
-	if (writes_files && !gjt_embedded_write_quickly(id, values))
+	if (writes_files && !gjt_embedded_write_quickly(id, gjt_event_types[id].widths, values))
 		gjt_embedded_write(id, values, thread_id);
 }
 

@@ -8,10 +8,11 @@ extern const struct gjt_lttng_module *_Atomic gjt_lttng;
 
 void gjt_record_slowly(enum gjt_event_id id, const union gjt_value *values);
 
-static inline void gjt_record(enum gjt_event_id id, const union gjt_value *values)
+/* `widths` is that of the event's type. */
+GJT_HOT void gjt_record_as(enum gjt_event_id id, uint64_t widths, const union gjt_value *values)
 {
 	if (atomic_load_explicit(&gjt_lttng, memory_order_relaxed) ||
-	    !gjt_embedded_write_quickly(id, values))
+	    !gjt_embedded_write_quickly(id, widths, values))
 		gjt_record_slowly(id, values);
 }
 

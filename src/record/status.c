@@ -25,7 +25,7 @@ int gjt_status_create(const struct gjt_fact_process *process)
 			    gjt_ctf_most_bytes(GJT_EVENT_process, values);
 	const uint64_t time = gjt_lifetime_start() + process->age_ns;
 	struct gjt_stream stream = { .id = GJT_STATUS_STREAM };
-	const int error = gjt_stream_grow(&stream, gjt_packet_size_for(need, 0), 0, time);
+	const int error = gjt_stream_grow(&stream, gjt_packet_size_for(need, 0), 0, time, NULL);
 
 	if (error)
 		return error;

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include "src/record/folder.h"
-
 size_t gjt_packet_size_for(size_t need, size_t least)
 {
 	size_t size = GJT_SMALLEST_PACKET;
@@ -13,7 +11,8 @@ size_t gjt_packet_size_for(size_t need, size_t least)
 	return size;
 }
 
-int gjt_stream_grow(struct gjt_stream *stream, size_t size, int32_t tid, uint64_t time)
+int gjt_stream_grow(struct gjt_stream *stream, size_t size, int32_t tid, uint64_t time,
+		    struct gjt_spare_packet *spare)
 {
 	const struct gjt_ctf_packet header = {
 		.magic = GJT_CTF_MAGIC,
@@ -24,7 +23,7 @@ int gjt_stream_grow(struct gjt_stream *stream, size_t size, int32_t tid, uint64_
 		.pid = getpid(),
 		.tid = tid,
 	};
-	const int error = gjt_packet_create(&header, stream->packet_count, &stream->packet);
+	const int error = gjt_packet_create(&header, stream->packet_count, spare, &stream->packet);
 
 	if (error)
 		return error;

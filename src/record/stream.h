@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "src/common/ctf.h"
+#include "src/record/folder.h"
 
 #define GJT_SMALLEST_PACKET 4096U
 
@@ -22,7 +23,8 @@ struct gjt_stream {
 /* The smallest packet of at least `least` bytes that has that much room. */
 size_t gjt_packet_size_for(size_t need, size_t least);
 /* Starts the next packet, and leaves the last one mapped. Returns 0 or -errno. */
-int gjt_stream_grow(struct gjt_stream *stream, size_t size, int32_t tid, uint64_t time);
+int gjt_stream_grow(struct gjt_stream *stream, size_t size, int32_t tid, uint64_t time,
+		    struct gjt_spare_packet *spare);
 void gjt_stream_unmap(struct gjt_stream *stream);
 /* There must be room, and `time` must not go back. Returns where the payload is. */
 unsigned char *gjt_stream_append(struct gjt_stream *stream, enum gjt_event_id id, uint64_t time,
@@ -34,7 +36,7 @@ static inline size_t gjt_stream_room(const struct gjt_stream *stream)
 }
 
 /* Shows readers everything before `next`. */
-static inline void gjt_stream_commit(struct gjt_stream *stream, unsigned char *next, uint64_t time)
+GJT_HOT void gjt_stream_commit(struct gjt_stream *stream, unsigned char *next, uint64_t time)
 {
 	stream->next = next;
 	stream->last_time = time;

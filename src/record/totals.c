@@ -12,32 +12,19 @@
 #define EVENT_BYTES 100U
 #define PACKET_BYTES (16U << 10)
 
-struct key {
-	uint64_t stream, kernel;
-	int32_t result;
-	uint16_t call, octave;
-};
-
-/* The last fields of the event, which are the ones that change. */
-struct sums {
-	uint64_t count, total_ns, min_ns, max_ns;
-	int64_t first_ns, last_ns;
-};
-
-_Static_assert(offsetof(struct gjt_fact_folded, count) + sizeof(struct sums) ==
+_Static_assert(offsetof(struct gjt_fact_folded, count) + sizeof(struct gjt_sums) ==
 		       sizeof(struct gjt_fact_folded),
 	       "the sums end the event");
 
 struct total {
-	struct key key;
-	struct sums sums;       /* with times on the clock */
+	struct gjt_tally_key key;
+	struct gjt_sums sums;   /* with times on the clock */
 	unsigned char *written; /* where the sums are in the stream */
 	uint64_t event_time;
 	bool is_changed;
 	struct total *next_changed;
 };
 
-/* Every folded call comes through here, so this is a flat table and not the locking registry. */
 static struct {
 	struct total **slots;
 	struct total *changed;
@@ -59,19 +46,16 @@ uint64_t gjt_totals_bytes(void)
 	return totals.bytes;
 }
 
-static struct total **slot_for(const struct key *key)
+static struct total **slot_for(const struct gjt_tally_key *key)
 {
-	const uint64_t golden = UINT64_C(0x9E3779B97F4A7C15);
-	const uint64_t small =
-		(uint64_t)key->result << 32 | (uint64_t)key->call << 16 | key->octave;
-	size_t index = ((key->stream ^ key->kernel * golden) + small) * golden >> (64 - SLOT_BITS);
+	size_t index = gjt_tally_hash(key) >> (64 - SLOT_BITS);
 
-	while (totals.slots[index] && memcmp(&totals.slots[index]->key, key, sizeof *key) != 0)
+	while (totals.slots[index] && !gjt_is_same_key(&totals.slots[index]->key, key))
 		index = (index + 1) % SLOTS;
 	return &totals.slots[index];
 }
 
-static struct total *find(struct key key)
+static struct total *find(struct gjt_tally_key key)
 {
 	if (!totals.slots && !(totals.slots = calloc(SLOTS, sizeof(struct total *))))
 		return NULL;
@@ -89,24 +73,15 @@ static struct total *find(struct key key)
 	return *slot;
 }
 
-void gjt_totals_add(enum gjt_call_id call, int32_t result, uint64_t stream, uint64_t kernel,
-		    uint64_t time, uint64_t duration)
+void gjt_totals_add(const struct gjt_tally *tally)
 {
-	const uint16_t octave = (uint16_t)__builtin_clzll(duration | 1);
-	struct total *total = find((struct key){ stream, kernel, result, (uint16_t)call, octave });
+	struct total *total = find(tally->key);
 
 	if (!total) {
 		gjt_status_count_loss(-ENOMEM);
 		return;
 	}
-	struct sums *sums = &total->sums;
-
-	sums->count++;
-	sums->total_ns += duration;
-	sums->min_ns = duration < sums->min_ns ? duration : sums->min_ns;
-	sums->max_ns = duration > sums->max_ns ? duration : sums->max_ns;
-	sums->first_ns = (int64_t)time < sums->first_ns ? (int64_t)time : sums->first_ns;
-	sums->last_ns = (int64_t)time > sums->last_ns ? (int64_t)time : sums->last_ns;
+	gjt_add_sums(&total->sums, &tally->sums);
 	if (!total->is_changed) {
 		total->is_changed = true;
 		total->next_changed = totals.changed;
@@ -117,11 +92,11 @@ void gjt_totals_add(enum gjt_call_id call, int32_t result, uint64_t stream, uint
 /* Full packets stay mapped, since their events go on changing. */
 static int append(struct total *total)
 {
+	const enum gjt_call_id call = (uint16_t)(total->key.kind >> 16);
 	const struct gjt_fact_folded fact = {
-		.call = total->key.call == GJT_GPU_KERNEL_TOTALS
-				? gjt_event_types[GJT_EVENT_gpu_kernel].name
-				: gjt_call_types[total->key.call].name,
-		.result = (uint64_t)total->key.result,
+		.call = call == GJT_GPU_KERNEL_TOTALS ? gjt_event_types[GJT_EVENT_gpu_kernel].name
+						      : gjt_call_types[call].name,
+		.result = (int32_t)(total->key.kind >> 32),
 		.stream = total->key.stream,
 		.kernel = total->key.kernel,
 	};
@@ -130,7 +105,7 @@ static int append(struct total *total)
 	total->event_time = gjt_monotonic_ns();
 	if (gjt_stream_room(&totals.stream) < gjt_ctf_most_bytes(GJT_EVENT_folded, values)) {
 		const int error =
-			gjt_stream_grow(&totals.stream, PACKET_BYTES, 0, total->event_time);
+			gjt_stream_grow(&totals.stream, PACKET_BYTES, 0, total->event_time, NULL);
 
 		if (error)
 			return error;
@@ -145,7 +120,7 @@ void gjt_totals_commit(void)
 {
 	for (struct total *total = totals.changed; total; total = total->next_changed) {
 		const int error = total->written ? 0 : append(total);
-		struct sums sums = total->sums;
+		struct gjt_sums sums = total->sums;
 
 		total->is_changed = false;
 		if (error) {

@@ -8,22 +8,18 @@ function traits_of(call,    count, word, i, result) {
 	return result
 }
 
-function emit_event(event,    f, kind, list, widths, bytes, signs, has_text) {
-	bytes = signs = has_text = 0
+function emit_event(event,    f, kind, list, bytes, signs) {
+	bytes = signs = 0
 	for (f = 1; f <= fields[event]; f++) {
 		kind = field_kind[event, f]
 		list = list sprintf("\n\t\t{ \"%s\", %d, GJT_SHOW_%s, %s },", field_name[event, f],
 		    kind_bytes[kind], toupper(kind_show[kind]),
 		    kind_show[kind] ~ /^(enum|bits|result)$/ ? "gjt_constants_" kind : "NULL")
-		widths = kind_bytes[kind] widths
 		bytes += kind_bytes[kind]
 		signs += (kind_show[kind] ~ /^(int|device|result)$/) * 2 ^ (f - 1)
-		has_text += kind_show[kind] == "text"
 	}
-	if (has_text || fields[event] > 16 || !fields[event])
-		widths = 0
-	printf "\t{ \"%s\", %s, %d, %d, %d, UINT64_C(0x%s) },\n", event_name[event],
-	    fields[event] ? "(const struct gjt_field[]){" list "\n\t}" : "NULL", fields[event], bytes, signs, widths
+	printf "\t{ \"%s\", %s, %d, %d, %d, %s },\n", event_name[event],
+	    fields[event] ? "(const struct gjt_field[]){" list "\n\t}" : "NULL", fields[event], bytes, signs, widths_of(event)
 }
 
 END {

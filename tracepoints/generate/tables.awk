@@ -26,6 +26,13 @@ function declaration(kind, name, out,    type) {
 	return type (type ~ /\*$/ ? "" : " ") (out ? "*" : "") name
 }
 
+# The `widths` of struct gjt_event_type.
+function widths_of(event,    f, digits) {
+	for (f = 1; f <= fields[event]; f++)
+		digits = kind_bytes[field_kind[event, f]] digits
+	return digits == "" || digits ~ /0/ || fields[event] > 16 ? "0" : "UINT64_C(0x" digits ")"
+}
+
 function expand(list,    count, item, i, result) {
 	count = split(list, item, ",")
 	for (i = 1; i <= count; i++) {

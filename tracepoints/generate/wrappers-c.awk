@@ -40,7 +40,9 @@ function emit_wrapper(row,    real) {
 	if (row_via[row] != "") {
 		print "\tconst int result = " row_via[row] "(&call" passed ");"
 	} else {
-		print "\tgjt_call_enter(&call);\n\tconst int result = " real ";\n\tgjt_call_leave(&call, result);"
+		print "\tgjt_call_enter_as(&call, GJT_CALL_" row_name[row] ", " widths_of(2 * row_call[row]) ");"
+		print "\tconst int result = " real ";"
+		print "\tgjt_call_leave_as(&call, result, GJT_CALL_" row_name[row] ", " widths_of(2 * row_call[row] + 1) ");"
 	}
 	if (row_after[row] != "")
 		print "\t" row_after[row] ";"
