@@ -60,6 +60,8 @@ class Witnessed(RealGpu):
         theirs, ours = collections.Counter(), collections.Counter({name: count for name, count in trace.counts.items() if name.startswith("cu")})
         for name, count in struct.iter_unpack("56sQ", (self.folder / "counts").read_bytes()):
             theirs[table.get(name.rstrip(b"\0").decode())] += count
+        # At exit, a driver that has shut down refuses calls before CUPTI hears of them.
+        ours.subtract({row["call"]: row["count"] for row in trace.summary["errors"] if row["name"] == "CUDA_ERROR_DEINITIALIZED"})
         # PTX for a call that takes no options goes in through cuModuleLoadDataEx.
         for counts in (ours, theirs):
             counts["cuModuleLoadDataEx"] += sum(counts.pop(name, 0) for name in ("cuModuleLoad", "cuModuleLoadData", "cuModuleLoadFatBinary"))

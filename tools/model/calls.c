@@ -12,6 +12,9 @@ static struct role {
 	uint8_t handle_fields[2];
 	uint8_t handle_kinds[2];
 	uint8_t traits;
+	/* 0 or 1, to add without a branch. The second handle of a plain call is the one that can be
+	 * a stream. */
+	uint8_t launches, waits, waits_on_stream, launches_on_stream, launches_kernel;
 	int8_t block_field;
 	bool has_text;
 	bool changes_objects;
@@ -25,17 +28,21 @@ __attribute__((constructor)) static void work_out_roles(void)
 		const struct gjt_call_type *type = &gjt_call_types[call];
 		struct role *role = &roles[call];
 
-		g_assert(entry->field_count <= GJT_MOST_INPUTS);
-		for (uint8_t i = 0; i < entry->field_count; i++) {
-			role->has_text |= entry->fields[i].show == GJT_SHOW_TEXT;
-			if (entry->fields[i].show < GJT_SHOW_CONTEXT || role->handle_count == 2 ||
-			    (entry->fields[i].show == GJT_SHOW_CONTEXT &&
-			     type->family != GJT_FAMILY_CONTEXT))
-				continue;
-			role->handle_fields[role->handle_count] = i;
-			role->handle_kinds[role->handle_count++] =
-				(uint8_t)(entry->fields[i].show - GJT_SHOW_CONTEXT);
-		}
+		g_assert(entry->field_count <= GJT_MOST_INPUTS &&
+			 entry[1].field_count <= GJT_MOST_OUTPUTS);
+		role->has_text = gjt_field_shown_as(gjt_entry_of(call), GJT_SHOW_TEXT) >= 0;
+		role->handle_count = (uint8_t)gjt_handle_fields(call, role->handle_fields);
+		for (unsigned i = 0; i < 2 && role->handle_count; i++)
+			role->handle_kinds[i] =
+				(uint8_t)(entry->fields[role->handle_fields[MIN(
+								i, role->handle_count - 1U)]]
+						  .show -
+					  GJT_SHOW_CONTEXT);
+		role->launches = (type->traits & GJT_TRAIT_LAUNCHES) != 0;
+		role->waits = (type->traits & GJT_TRAIT_BLOCKS) != 0;
+		role->launches_on_stream = role->launches && role->handle_kinds[1] == GJT_STREAM;
+		role->waits_on_stream = role->waits && role->handle_kinds[1] == GJT_STREAM;
+		role->launches_kernel = role->launches && role->handle_kinds[0] == GJT_KERNEL;
 		role->traits = (uint8_t)type->traits;
 		role->block_field = (int8_t)gjt_field_named(gjt_entry_of(call), "block_x");
 		role->changes_objects =
@@ -100,6 +107,8 @@ static inline void enter(struct gjt_process *process, struct gjt_thread *thread,
 		is_stale |= object && object->is_destroyed;
 	}
 	call->is_stale = is_stale;
+	process->launches += role->launches;
+	process->waits += role->waits;
 	if (G_UNLIKELY(role->traits & GJT_TRAIT_BUILDS))
 		call->build = gjt_build_enter(process, thread, call);
 	else if (G_UNLIKELY(role->traits & GJT_TRAIT_DESTROYS) && call->objects[0])
@@ -126,6 +135,26 @@ static inline void add_work(struct gjt_process *process, unsigned traits, struct
 	}
 }
 
+/* The latest entry wins, in whichever order the exits come. */
+static inline void note_launch(struct gjt_process *process, struct gjt_kernel *kernel,
+			       int64_t start, bool is_real)
+{
+	const bool is_latest = is_real & (start >= process->last_launch_time);
+
+	process->last_kernel = is_latest ? kernel : process->last_kernel;
+	process->last_launch_time = is_latest ? start : process->last_launch_time;
+}
+
+static inline void note_shape(struct gjt_kernel *kernel, int64_t start, uint64_t threads,
+			      uint64_t shared_bytes)
+{
+	if (start < kernel->last_launch_time)
+		return;
+	kernel->last_launch_time = start;
+	kernel->block_threads = threads;
+	kernel->dynamic_shared_bytes = shared_bytes;
+}
+
 static inline void take_work(struct gjt_process *process, const struct role *role,
 			     const struct gjt_open_call *call, uint64_t ns)
 {
@@ -135,20 +164,14 @@ static inline void take_work(struct gjt_process *process, const struct role *rol
 		add_work(process, role->traits, first, 1, ns);
 		add_work(process, role->traits, call->objects[1], 1, ns);
 	}
-	if (role->traits & GJT_TRAIT_BLOCKS) {
-		process->waits++;
+	if (!role->launches_kernel || !first || !first->kernel)
 		return;
-	}
-	process->launches++;
-	if (!first || first->kind != GJT_KERNEL || !first->kernel)
-		return;
-	process->last_kernel = first->kernel;
-	process->last_launch_time = call->start;
+	note_launch(process, first->kernel, call->start, true);
 	if (role->block_field >= 0) {
 		const union gjt_value *shape = &call->inputs[role->block_field];
 
-		first->kernel->block_threads = shape[0].number * shape[1].number * shape[2].number;
-		first->kernel->dynamic_shared_bytes = shape[3].number;
+		note_shape(first->kernel, call->start,
+			   shape[0].number * shape[1].number * shape[2].number, shape[3].number);
 	}
 }
 
@@ -157,6 +180,10 @@ static void take_trouble(struct gjt_process *process, struct gjt_thread *thread,
 {
 	const bool is_error = gjt_is_error(call->call, result);
 
+	if (result) {
+		process->launches -= roles[call->call].launches;
+		process->waits -= roles[call->call].waits;
+	}
 	if (call->is_in_window) {
 		struct gjt_call_totals *totals = totals_of(process, call->call);
 
@@ -234,13 +261,79 @@ static inline void leave(struct gjt_process *process, struct gjt_thread *thread,
 
 void gjt_process_take(struct gjt_process *process, const struct gjt_event *event)
 {
-	process->end = event->time;
+	process->end = MAX(process->end, event->time);
 	if (G_UNLIKELY(gjt_is_fact(event->id)))
 		gjt_process_take_fact(process, event);
 	else if (gjt_is_entry(event->id))
 		enter(process, gjt_process_thread(process, event->tid), event);
 	else
 		leave(process, gjt_process_thread(process, event->tid), event);
+}
+
+static void take_as_events(struct gjt_process *process, const struct gjt_plain_call *call)
+{
+	union gjt_value values[GJT_MAX_FIELDS] = { 0 };
+
+	gjt_plain_call_inputs(call, values);
+	gjt_process_take(process, &(struct gjt_event){ gjt_entry_of(call->call), process->pid,
+						       call->tid, call->start, values });
+	values[0].integer = call->result;
+	gjt_process_take(process, &(struct gjt_event){ gjt_exit_of(call->call), process->pid,
+						       call->tid, call->start + call->ns, values });
+}
+
+static inline struct gjt_object *plain_object(struct gjt_process *process,
+					      const struct gjt_plain_call *call, size_t index)
+{
+	const uint64_t handle = call->handles[index];
+
+	return gjt_object_use(
+		process,
+		handle <= GJT_STREAM_PER_THREAD ? gjt_process_thread(process, call->tid) : NULL,
+		roles[call->call].handle_kinds[index], handle);
+}
+
+/* A program mixes its calls, so a branch on the kind of call would be mispredicted half the time.
+ * What does not apply adds 0, or goes to a kernel that nobody reads. */
+void gjt_process_take_plain(struct gjt_process *process, const struct gjt_plain_call *calls,
+			    size_t count)
+{
+	struct gjt_kernel unread;
+
+	unread.launches = unread.launch_ns = 0;
+	unread.last_launch_time = INT64_MIN;
+	for (const struct gjt_plain_call *call = calls; call < calls + count; call++) {
+		const struct role *role = &roles[call->call];
+		const struct gjt_object *first = plain_object(process, call, 0);
+		struct gjt_object *second = plain_object(process, call, 1);
+		struct gjt_kernel *const candidates[] = { &unread, first ? first->kernel : NULL };
+		struct gjt_kernel *kernel = candidates[role->launches_kernel];
+
+		if (G_UNLIKELY(!first || !second || !kernel || first->is_destroyed ||
+			       second->is_destroyed ||
+			       (role->launches_kernel & (role->block_field < 0)) ||
+			       !gjt_window_holds(process->window, call->start))) {
+			take_as_events(process, call);
+			continue;
+		}
+
+		struct gjt_call_totals *totals = totals_of(process, call->call);
+
+		gjt_timing_add(&totals->timing, call->ns);
+		totals->not_ready += call->result != 0;
+		process->end = MAX(process->end, call->start + call->ns);
+		process->launches += role->launches;
+		process->waits += role->waits;
+		second->stream.launches += role->launches_on_stream;
+		second->stream.waits += role->waits_on_stream;
+		second->stream.blocked_ns += (uint64_t)role->waits_on_stream * call->ns;
+		kernel->launches++;
+		kernel->launch_ns += call->ns;
+		note_launch(process, kernel, call->start, role->launches_kernel);
+		note_shape(kernel, call->start,
+			   (uint64_t)call->block[0] * call->block[1] * call->block[2],
+			   call->shared_bytes);
+	}
 }
 
 static enum gjt_call_id call_named(const char *name)
@@ -320,7 +413,7 @@ void gjt_calls_finish(struct gjt_process *process)
 		for (unsigned i = 0; i < thread->depth; i++)
 			abandon(process, thread, &thread->open[i], i + 1 == thread->depth);
 	g_hash_table_remove_all(process->threads);
-	process->last_thread = NULL;
+	memset(process->thread_cache, 0, sizeof process->thread_cache);
 	gjt_gpu_finish(process);
 }
 

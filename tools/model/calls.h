@@ -5,6 +5,9 @@
 
 /* Takes any event of the process. */
 void gjt_process_take(struct gjt_process *process, const struct gjt_event *event);
+/* The same as taking their entries and exits. */
+void gjt_process_take_plain(struct gjt_process *process, const struct gjt_plain_call *calls,
+			    size_t count);
 void gjt_calls_take_folded(struct gjt_process *process, const struct gjt_event *event);
 /* After the last event: calls that are still open are unfinished. */
 void gjt_calls_finish(struct gjt_process *process);

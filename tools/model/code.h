@@ -86,6 +86,7 @@ struct gjt_kernel {
 	int64_t spill_store_bytes, spill_load_bytes, compile_ns;
 	uint64_t launches, launch_ns;
 	uint64_t gpu_runs, gpu_ns; /* from CUPTI, which also sees the kernels in a graph */
+	int64_t last_launch_time;
 	uint64_t block_threads, dynamic_shared_bytes; /* of its last launch */
 };
 

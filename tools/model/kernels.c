@@ -132,7 +132,8 @@ static void name_kernel(struct gjt_process *process, struct gjt_object *object,
 		process, gjt_object_find(process, GJT_MODULE, fact->module), fact->name);
 
 	object->kernel = kernel;
-	if (!before || before != process->last_kernel || !before->launches)
+	if (!before || (!before->is_nameless && before != process->last_kernel) ||
+	    !before->launches)
 		return;
 	const uint64_t moved = before->is_nameless ? before->launches : 1;
 	const uint64_t moved_ns = before->launch_ns / before->launches * moved;
@@ -143,7 +144,8 @@ static void name_kernel(struct gjt_process *process, struct gjt_object *object,
 	kernel->dynamic_shared_bytes = before->dynamic_shared_bytes;
 	before->launches -= moved;
 	before->launch_ns -= moved_ns;
-	process->last_kernel = kernel;
+	if (process->last_kernel == before)
+		process->last_kernel = kernel;
 }
 
 void gjt_kernels_take_fact(struct gjt_process *process, const struct gjt_fact_kernel *fact)

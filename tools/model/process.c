@@ -78,7 +78,7 @@ struct gjt_thread *gjt_process_find_thread(struct gjt_process *process, int32_t 
 		thread->tid = tid;
 		g_hash_table_insert(process->threads, GINT_TO_POINTER(tid), thread);
 	}
-	return process->last_thread = thread;
+	return process->thread_cache[(uint32_t)tid % GJT_THREAD_CACHE_SIZE] = thread;
 }
 
 bool gjt_process_is_replaced(const struct gjt_process *process, const struct gjt_event *event)

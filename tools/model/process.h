@@ -7,7 +7,8 @@
 
 #define GJT_MOST_INPUTS 12
 #define GJT_MOST_NESTING 6
-#define GJT_OBJECT_CACHE_BITS 8
+#define GJT_OBJECT_CACHE_BITS 10
+#define GJT_THREAD_CACHE_SIZE 32U
 
 /* In the order of enum gjt_show, from GJT_SHOW_CONTEXT on. */
 enum gjt_object_kind {
@@ -160,11 +161,11 @@ struct gjt_process {
 
 	struct gjt_call_totals *calls[GJT_CALL_COUNT];
 	GHashTable *threads;
-	struct gjt_thread *last_thread;
+	struct gjt_thread *thread_cache[GJT_THREAD_CACHE_SIZE];
 	GPtrArray *incidents;
 	GHashTable *incident_index;
-	GArray *denied_peers; /* pairs of int: devices for which the query said no */
-	uint64_t launches, waits;
+	GArray *denied_peers;     /* pairs of int: devices for which the query said no */
+	uint64_t launches, waits; /* counted from their entries on */
 	struct gjt_kernel *last_kernel;
 	int64_t last_launch_time;
 
@@ -201,7 +202,7 @@ struct gjt_thread *gjt_process_find_thread(struct gjt_process *process, int32_t 
 
 static inline struct gjt_thread *gjt_process_thread(struct gjt_process *process, int32_t tid)
 {
-	struct gjt_thread *last = process->last_thread;
+	struct gjt_thread *last = process->thread_cache[(uint32_t)tid % GJT_THREAD_CACHE_SIZE];
 
 	return last && last->tid == tid ? last : gjt_process_find_thread(process, tid);
 }

@@ -4,6 +4,7 @@
 #include "tools/util/capacity.h"
 #include "tools/util/terminal.h"
 
+#define PLAIN_BATCH 128U
 #define QUIET_US G_USEC_PER_SEC
 #define REDRAW_US (G_USEC_PER_SEC / 10)
 
@@ -32,6 +33,17 @@ static struct gjt_process *process_for(struct gjt_reading *reading, GHashTable *
 	return process;
 }
 
+static void take_plain_calls(struct gjt_source *source, struct gjt_process *process)
+{
+	struct gjt_plain_call calls[PLAIN_BATCH];
+	size_t count;
+
+	do {
+		count = source->next_plain(source, process->pid, calls, PLAIN_BATCH);
+		gjt_process_take_plain(process, calls, count);
+	} while (count == PLAIN_BATCH);
+}
+
 static void read_one(void *data, void *finished)
 {
 	struct gjt_reading *reading = data;
@@ -48,6 +60,8 @@ static void read_one(void *data, void *finished)
 		gjt_process_take(process, event);
 		if (G_UNLIKELY(reading->only_identity) && event->id != GJT_EVENT_loss)
 			break;
+		if (source->next_plain && !reading->only_identity && !gjt_is_entry(event->id))
+			take_plain_calls(source, process);
 	}
 	for (guint i = 0; i < reading->processes->len; i++)
 		gjt_calls_finish(reading->processes->pdata[i]);

@@ -27,3 +27,17 @@ void gjt_source_note_damage(struct gjt_source *source, const char *format, ...)
 	source->damage = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 }
+
+unsigned gjt_handle_fields(enum gjt_call_id call, uint8_t fields[2])
+{
+	const struct gjt_event_type *entry = &gjt_event_types[gjt_entry_of(call)];
+	unsigned count = 0;
+
+	/* In other families, a context only says where the call was made. */
+	for (uint8_t i = 0; i < entry->field_count && count < 2; i++)
+		if (entry->fields[i].show > GJT_SHOW_CONTEXT ||
+		    (entry->fields[i].show == GJT_SHOW_CONTEXT &&
+		     gjt_call_types[call].family == GJT_FAMILY_CONTEXT))
+			fields[count++] = i;
+	return count;
+}

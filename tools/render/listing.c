@@ -9,7 +9,6 @@
 #define HELD_LINES 32U
 #define WRITE_BYTES (64U << 10)
 #define TERMINAL_TEXT_BYTES 60U
-#define MOST_OUTPUTS 4
 
 struct line {
 	struct thread *thread;
@@ -22,7 +21,7 @@ struct line {
 	const char *kernel_name;
 	GString *remarks;    /* what the compiler or the driver said, or NULL */
 	GStringChunk *texts; /* holds the text among `inputs`, or NULL */
-	union gjt_value inputs[GJT_MOST_INPUTS], outputs[MOST_OUTPUTS];
+	union gjt_value inputs[GJT_MOST_INPUTS], outputs[GJT_MOST_OUTPUTS];
 };
 
 struct thread {

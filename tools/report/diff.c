@@ -5,10 +5,10 @@
 #define LEAST_NS 1e6
 #define LEAST_KERNEL_NS 1e3
 
-#define SECTION(name)                                                   \
-	static json_t *name##_rows(const json_t *summary)               \
-	{                                                               \
-		return json_deep_copy(json_object_get(summary, #name)); \
+#define SECTION(name)                                                \
+	static json_t *name##_rows(const json_t *summary)            \
+	{                                                            \
+		return json_incref(json_object_get(summary, #name)); \
 	}
 SECTION(time)
 SECTION(calls)
@@ -16,7 +16,7 @@ SECTION(errors)
 
 static json_t *environment_rows(const json_t *summary)
 {
-	json_t *rows = json_deep_copy(json_object_get(summary, "environment"));
+	json_t *rows = json_incref(json_object_get(summary, "environment"));
 	json_t *device;
 	size_t index;
 
@@ -36,7 +36,7 @@ static json_t *environment_rows(const json_t *summary)
 /* A finding's words hold its times, so it is known by its rule and its file. */
 static json_t *finding_rows(const json_t *summary)
 {
-	json_t *rows = json_deep_copy(json_object_get(summary, "findings"));
+	json_t *rows = json_incref(json_object_get(summary, "findings"));
 	json_t *row;
 	size_t index;
 
@@ -51,7 +51,7 @@ static json_t *finding_rows(const json_t *summary)
 static json_t *image_rows(const json_t *summary)
 {
 	g_autoptr(GHashTable) first_kernels = g_hash_table_new(g_str_hash, g_str_equal);
-	json_t *rows = json_deep_copy(json_object_get(summary, "images"));
+	json_t *rows = json_incref(json_object_get(summary, "images"));
 	json_t *row;
 	size_t index;
 
@@ -111,7 +111,7 @@ static json_t *option_rows(const json_t *summary)
 
 static json_t *kernel_rows(const json_t *summary)
 {
-	json_t *rows = json_deep_copy(json_object_get(summary, "kernels"));
+	json_t *rows = json_incref(json_object_get(summary, "kernels"));
 	json_t *row;
 	size_t index;
 
