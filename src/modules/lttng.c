@@ -1,6 +1,10 @@
 /* The LTTng-UST tracepoint provider. */
 #include "src/modules/modules.h"
 
+#include <dlfcn.h>
+#include <lttng/urcu/urcu-ust.h>
+#include <pthread.h>
+
 #define LTTNG_UST_TRACEPOINT_CREATE_PROBES
 #define LTTNG_UST_TRACEPOINT_DEFINE
 #include "tracepoints/provider.h"
@@ -40,6 +44,16 @@ static bool has_listener(void)
 		if (wants(id))
 			return true;
 	return false;
+}
+
+/* A child that is forked while another thread is in a tracepoint would wait for that thread when it
+ * exits. LTTng's own fork wrapper does this too, and twice would deadlock. */
+__attribute__((constructor)) static void forget_other_threads_on_fork(void)
+{
+	if (!dlopen("liblttng-ust-fork.so.1", RTLD_LAZY | RTLD_NOLOAD))
+		pthread_atfork(lttng_ust_urcu_before_fork, lttng_ust_urcu_after_fork_parent,
+			       lttng_ust_urcu_after_fork_child);
+	dlerror();
 }
 
 const struct gjt_lttng_module gpujittrace_lttng = { record, wants, has_listener };

@@ -188,6 +188,10 @@ const struct gjt_command gjt_explain_command = {
 	"Name the causes of slow starts and errors, and their fixes",
 	"  gpujittrace explain\n"
 	"  gpujittrace explain --fail-on ptx-jit --ignore ptx-jit:libvendor.so TRACE\n"
-	"  gpujittrace explain --after 30s --fail-on late-load TRACE\n",
+	"  gpujittrace explain --after 30s --fail-on late-load TRACE\n"
+	"\nRules: ptx-jit, cache-unusable, ptx-too-new, ptx-invalid, compile-failed, no-binary,\n"
+	"unresolved-symbol, jit-unavailable, symbol-not-found, launch-resources, launch-config, spills,\n"
+	"repeated-build, late-load, leak, stale-handle, unfinished-call, peer-access,\n"
+	"override-no-effect, call-failed, incomplete-trace\n",
 	explain,
 };

@@ -88,7 +88,10 @@ static union gjt_value value_of(const bt_field *field, bt_field_class_type type)
 	} else if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER)) {
 		value.integer = bt_field_integer_signed_get_value(field);
 	} else if (type == BT_FIELD_CLASS_TYPE_STRING) {
-		value.text = bt_field_string_get_value(field);
+		/* In Babeltrace 2.0, an empty string still has the text of the last event of its
+		 * kind. */
+		value.text =
+			bt_field_string_get_length(field) ? bt_field_string_get_value(field) : "";
 	} else if (type == BT_FIELD_CLASS_TYPE_SINGLE_PRECISION_REAL) {
 		const float real = bt_field_real_single_precision_get_value(field);
 

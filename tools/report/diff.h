@@ -17,5 +17,6 @@ struct gjt_comparison {
 extern const struct gjt_comparison gjt_comparisons[];
 
 /* For each comparison, rows with the naming members, and "before" and "after", which may be null.
+ * It adds members of its own to the summaries' rows.
  */
 json_t *gjt_diff(const json_t *before, const json_t *after);
