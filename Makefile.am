@@ -13,7 +13,7 @@ noinst_LTLIBRARIES =
 STAGED =
 STAGE = $(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && cp $(<D)/.libs/$(@F) $@
 all-local: $(STAGED)
-.PHONY: bench bundle check-gpu helpers
+.PHONY: bench bundle check-gpu fuzz helpers
 
 include tracepoints/fragment.am
 include src/fragment.am

@@ -123,7 +123,7 @@ class Case(unittest.TestCase):
         return {name: str(value) for name, value in {**self.env, **(env or {})}.items() if value is not None}
 
     def call(self, *command, env=None, status=0, **options):
-        options = {"cwd": self.folder, "timeout": 300, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        options = {"cwd": self.folder, "timeout": 120, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         done = subprocess.run(words(command), env=self.environment(env), text=True, errors="backslashreplace", **options)
         if status is not None:
             self.assertEqual(done.returncode, status, f"{words(command)}\n{(done.stdout or '')[-2000:]}\n{(done.stderr or '')[-3000:]}")

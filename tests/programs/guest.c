@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 #define THREADS 4
+#define MOST_QUERIES 2000000
 
 static _Atomic uint64_t *returned;
 static CUcontext context;
@@ -51,9 +52,10 @@ static void *query_many(void *unused)
 	return unused;
 }
 
+/* The limit keeps a hang from filling the disk. */
 static void *query_until_stopped(void *unused)
 {
-	while (!is_stopping)
+	while (!is_stopping && *returned < MOST_QUERIES)
 		query(1);
 	return unused;
 }
