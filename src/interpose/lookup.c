@@ -1,4 +1,5 @@
-/* Decides what the dlsym hook does. Only a name from the table is ever answered here. */
+/* Decides what the dlsym hook does. It answers names from the table, and one for the compiler
+ * libraries. */
 #include <dlfcn.h>
 #include <link.h>
 
@@ -7,6 +8,7 @@
 #include "src/guest/lifetime.h"
 #include "src/guest/loader.h"
 #include "src/interpose/binding.h"
+#include "src/jit/cache-evidence.h"
 
 #define MOST_OBJECTS_AFTER 4096
 
@@ -132,6 +134,8 @@ gjt_route_lookup(void *handle, const char *name, const void *return_address)
 	const struct gjt_symbol *symbol = may_be_traced(name) ? gjt_symbol_named(name) : NULL;
 	void *answer = symbol ? find_traced(handle, symbol, return_address) : NULL;
 
+	if (!symbol && may_be_traced(name))
+		answer = gjt_watch_for_cache(handle, name, return_address);
 	/* A failure is left to the real dlsym, so that dlerror has its own words. */
 	return (struct gjt_route){ answer, answer ? NULL : gjt_next_dlsym() };
 }

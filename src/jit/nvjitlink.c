@@ -4,6 +4,7 @@
 #include "src/facts/callers.h"
 #include "src/guest/config.h"
 #include "src/guest/registry.h"
+#include "src/jit/cache-evidence.h"
 #include "src/jit/compilers.h"
 #include "src/jit/input.h"
 #include "src/record/recorder.h"
@@ -21,17 +22,19 @@ static void record_news(const struct gjt_call *call, void *link, struct gjt_regi
 			 gjt_record_compiler_log(call, link, getter, kind, start));
 }
 
-static int finish(const struct gjt_call *call, void *link, int result)
+/* `io` is from before a call that may compile, or NULL. */
+static int finish(const struct gjt_call *call, void *link, const struct gjt_io *io, int result)
 {
 	if (!call->binding->recorded)
 		return result;
 	GJT_AS_GUEST;
+	const char *cache = io ? gjt_cache_evidence(call, *io) : "";
 
 	if (link) {
 		record_news(call, link, &recorded_errors, "nvJitLinkGetErrorLog", "error");
 		record_news(call, link, &recorded_infos, "nvJitLinkGetInfoLog", "info");
 	}
-	GJT_RECORD(build, .logged = false);
+	GJT_RECORD(build, .cache = cache);
 	return result;
 }
 
@@ -79,7 +82,7 @@ int gjt_nvjitlink_create(struct gjt_call *call, void **link, unsigned count,
 
 	gjt_registry_set(&recorded_errors, (uintptr_t)made, 0);
 	gjt_registry_set(&recorded_infos, (uintptr_t)made, 0);
-	return finish(call, made, result);
+	return finish(call, made, NULL, result);
 }
 
 static void take_input(const struct gjt_call *call, struct gjt_input input)
@@ -97,7 +100,10 @@ int gjt_nvjitlink_add_data(struct gjt_call *call, void *link, unsigned type, voi
 
 		take_input(call, gjt_input_sized(call, data, size, name));
 	}
-	return finish(call, link, GJT_TRACED(call, link, type, data, size, name));
+
+	const struct gjt_io io = gjt_thread_io();
+
+	return finish(call, link, &io, GJT_TRACED(call, link, type, data, size, name));
 }
 
 int gjt_nvjitlink_add_file(struct gjt_call *call, void *link, unsigned type, const char *path)
@@ -107,10 +113,13 @@ int gjt_nvjitlink_add_file(struct gjt_call *call, void *link, unsigned type, con
 
 		take_input(call, gjt_input_file(call, path));
 	}
-	return finish(call, link, GJT_TRACED(call, link, type, path));
+
+	const struct gjt_io io = gjt_thread_io();
+
+	return finish(call, link, &io, GJT_TRACED(call, link, type, path));
 }
 
 int gjt_nvjitlink_complete(struct gjt_call *call, void *link)
 {
-	return finish(call, link, GJT_TRACED(call, link));
+	return finish(call, link, NULL, GJT_TRACED(call, link));
 }

@@ -2,6 +2,7 @@
 
 #include "src/guest/config.h"
 #include "src/guest/registry.h"
+#include "src/jit/cache-evidence.h"
 #include "src/jit/compilers.h"
 #include "src/jit/input.h"
 #include "src/record/recorder.h"
@@ -60,12 +61,17 @@ int gjt_nvrtc_compile(struct gjt_call *call, void *program, int count, const cha
 			   gjt_registry_get(&unmatched, (uintptr_t)program) ? GJT_NOT_MATCHED
 									    : NULL);
 	gjt_call_enter(call);
+
+	const struct gjt_io io = gjt_thread_io();
 	int result = compile(call, program, &flags);
 
 	if (result == NVRTC_ERROR_INVALID_OPTION && flags.has_overrides) {
 		gjt_override_flags(call, &flags, own, GJT_REFUSED);
 		result = compile(call, program, &flags);
 	}
+
+	const char *cache = gjt_cache_evidence(call, io);
+
 	gjt_call_leave(call, result);
 
 	GJT_AS_GUEST;
@@ -74,7 +80,7 @@ int gjt_nvrtc_compile(struct gjt_call *call, void *program, int count, const cha
 		if (program)
 			gjt_record_compiler_log(call, program, "nvrtcGetProgramLog",
 						result ? "error" : "info", 0);
-		GJT_RECORD(build, .logged = false);
+		GJT_RECORD(build, .cache = cache);
 	}
 	gjt_flags_clear(&flags);
 	return result;

@@ -28,15 +28,15 @@ from sessions import Daemon
 CALLS = ["cuStreamGetFlags", "cuEventQuery", "cuStreamQuery", "cuEventRecord"]
 ROOMY = {"GPUJITTRACE_MAX_SIZE": "64G"}
 LARGE_CHANNEL = ["--subbuf-size=8M", "--num-subbuf=16"]
-SORTING = """#include <cub/cub.cuh>
-void sort{0}(int *keys, float *values) {{
-  size_t bytes;
-  void *room;
-  cub::DeviceRadixSort::SortPairs(nullptr, bytes, keys, keys + 64, values, values + 64, 64);
-  cudaMalloc(&room, bytes + {0});
-  cub::DeviceRadixSort::SortPairs(room, bytes, keys, keys + 64, values, values + 64, 64);
+# Each file has CUB in a namespace of its own, so that the linker cannot merge their kernels.
+SORTING = """#define CUB_WRAPPED_NAMESPACE file{0}
+#include <cub/cub.cuh>
+template <class Key> static void sort(void *room) {{
+  size_t bytes = 1 << 20;
+  Key *keys = (Key *)room;
+  file{0}::cub::DeviceRadixSort::SortPairs(keys + 256, bytes, keys, keys + 64, keys + 128, keys + 192, 64);
 }}
-__global__ void only_in_{0}() {{}}
+void sort{0}(void *room) {{ sort<int>(room); sort<double>(room); sort<short>(room); sort<float>(room); }}
 """
 
 Samples = list[float]
@@ -218,22 +218,24 @@ class WithGpu(Bench):
             show(f"{threads} threads", minus(results[f"{threads}traced"], results[f"{threads}"]), "ns", minus(results["1traced"], results["1"]))
 
     def bench_pytorch_step(self) -> None:
-        """Processes differ by more than the cost in question, so several of each kind take turns."""
+        """Processes differ by as much as the cost in question, so several of each kind take turns on the same CPUs."""
         script = [sys.executable, SOURCE / "tests/gpu/frameworks.py", "training"]
-        kinds = {"untraced": [], "gpujittrace": [COMMAND, "run", "-q", "-o", "scratch"], **({"Nsight Systems": self.nsys} if self.nsys else {})}
-        processes = {(kind, copy): self.start(*prefix, *script, stderr=subprocess.DEVNULL) for kind, prefix in kinds.items() for copy in range(1 if "Nsight" in kind else 6)}
+        kinds = {"untraced": [], "untraced again": [], "gpujittrace": [COMMAND, "run", "-q", "-o", "scratch"], **({"Nsight Systems": self.nsys} if self.nsys else {})}
+        processes = {(kind, copy): self.start(*prefix, *script, stderr=subprocess.DEVNULL) for copy in range(10) for kind, prefix in kinds.items() if not copy or "Nsight" not in kind}
 
         def steps(process: subprocess.Popen) -> float:
             print(file=process.stdin, flush=True)
             return float(process.stdout.readline()) / 1e6
 
-        results = in_turns(9, {key: lambda process=process: steps(process) for key, process in processes.items()})
+        results = in_turns(8, {key: lambda process=process: steps(process) for key, process in processes.items()})
         medians = {kind: [statistics.median(times[1:]) for (name, _), times in results.items() if name == kind] for kind in kinds}
         print("A launch-bound PyTorch training step")
         for kind in kinds:
             show(kind, medians[kind], "ms", medians["untraced"])
         for process in processes.values():
-            process.communicate()
+            process.stdin.close()
+        for process in processes.values():
+            process.wait()
 
     def bench_pytorch_start(self) -> None:
         def cold(env: Env | None) -> float:
@@ -249,8 +251,8 @@ class WithGpu(Bench):
     def bench_warm(self) -> None:
         count = 24
         flags = ["-arch=compute_80", "-code=compute_80"]
-        main = "".join(f"void sort{i}(int *, float *);\n" for i in range(count)) + "int main() { int *keys; float *values; cudaMalloc(&keys, 512); cudaMalloc(&values, 512);\n"
-        main += "".join(f"sort{i}(keys, values);\n" for i in range(count)) + "return cudaDeviceSynchronize(); }"
+        main = "".join(f"void sort{i}(void *);\n" for i in range(count)) + "int main() { void *room; cudaMalloc(&room, 2 << 20);\n"
+        main += "".join(f"sort{i}(room);\n" for i in range(count)) + "return cudaDeviceSynchronize(); }"
         with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
             objects = list(pool.map(lambda i: self.nvcc(f"sort{i}.o", SORTING.format(i), "-c", *flags), range(count)))
         program = self.nvcc("program", main, *flags, *objects)

@@ -1,5 +1,6 @@
 """Unmodified framework code for the GPU tests: frameworks.py NAME. Each prints its results."""
 
+import os
 import sys
 
 
@@ -91,10 +92,13 @@ def training():
 
     import torch
 
+    cpus = sorted(os.sched_getaffinity(0))[-2:]
     layer = torch.nn.TransformerEncoderLayer(128, 4, 256, batch_first=True)
     model = torch.nn.TransformerEncoder(layer, 4).cuda()
     optimizer, batch, times = torch.optim.Adam(model.parameters()), torch.randn(8, 32, 128, device="cuda"), []
     for _ in sys.stdin:
+        for thread in os.listdir("/proc/self/task"):
+            os.sched_setaffinity(int(thread), cpus)
         for _ in range(20):
             start = time.perf_counter_ns()
             optimizer.zero_grad()
@@ -107,8 +111,6 @@ def training():
 
 def rank():
     """One rank of a job that runs until it is killed."""
-    import os
-
     import torch
 
     torch.distributed.init_process_group("gloo")

@@ -143,11 +143,24 @@ class Jit(Witnessed):
 
     @slow
     def test_verdicts_on_pytorch(self):
+        """PyTorch has NVRTC make a cubin. CUPTI records each lookup of NVRTC's as a load, and a miss by its store."""
         program = self.framework("zeta", "torch")
-        for _ in ("cold", "warm"):
-            self.verdicts(program)
-        self.env.update(CUDA_CACHE_PATH=self.folder / "second", USE_PYTORCH_KERNEL_CACHE=0)
-        self.assertEqual(self.trace(program).counts["nvrtcCompileProgram"], 1)
+        for outcome in ("compiled", "cached"):
+            (self.folder / "jit").unlink(missing_ok=True)
+            trace = self.trace(program, env={**WITNESS, "WITNESS_JIT": "jit", "USE_PYTORCH_KERNEL_CACHE": 0})
+            records = collections.Counter((self.folder / "jit").read_text().split())
+            self.assertEqual(records, collections.Counter(cached=2, stored=2 if outcome == "compiled" else 0))
+            self.assertEqual({name: count for name, count in trace.outcomes().items() if name != "binary"}, {outcome: 1})
+
+    def test_verdicts_on_nvrtc_and_nvjitlink(self):
+        scenario = """
+            compile_source("#include <cuda_fp16.h>\\n" + HUNGRY_SOURCE, "-arch=sm_90", "-I" + os.environ["CUDA_HOME"] + "/include")
+            compile_source("__global__ void empty() {}", "-arch=compute_90")
+            compile_source("#include <cuda_fp16.h>\\n__global__ void verbose() {}", "-arch=sm_90", "--ptxas-options=-v", "-G", "-I" + os.environ["CUDA_HOME"] + "/include")
+            jit_link([HUNGRY], "-arch=sm_90")
+        """
+        for env, outcome in (({}, "compiled"), ({}, "cached"), ({"CUDA_CACHE_DISABLE": 1}, "compiled"), ({"CUDA_CACHE_MAXSIZE": 100, "CUDA_CACHE_PATH": "small"}, "unknown")):
+            self.assertEqual(self.trace(scenario, env=env).outcomes(), {outcome: 4})
 
     def test_warm_from_a_program_and_from_its_trace(self):
         for options in ([], ["-rdc=true"]):

@@ -96,15 +96,16 @@ function timelineLanes() {
   }
   const lanes = [...byName].sort((a, b) => total(b[1]) - total(a[1]));
   if (lanes.length > MOST_LANES) lanes.push(["other files", lanes.splice(MOST_LANES - 1).flatMap(([, spans]) => spans)]);
-  // The start-up is over when nearly all building is, so that one late load does not squeeze it.
+  // From the first build until nearly all building is done, so that a late load does not squeeze the rest.
   const ordered = [...data.timeline].sort((a, b) => a.at_ns + a.ns - b.at_ns - b.ns);
   let left = 0.995 * total(ordered);
   const last = ordered.find(span => (left -= span.ns) <= 0);
-  const until = 1.02 * (last.at_ns + last.ns) || 1;
-  const ticks = [0, 1, 2, 3, 4].map(i => element("span", {}, FORMATS.duration((until * i) / 4)));
+  const from = Math.min(...ordered.map(span => span.at_ns));
+  const until = from + (1.02 * (last.at_ns + last.ns - from) || 1);
+  const ticks = [0, 1, 2, 3, 4].map(i => element("span", {}, FORMATS.duration(from + ((until - from) * i) / 4)));
   return element("div", { className: "lanes" },
     ...lanes.flatMap(([name, spans]) => [element("span", { title: name }, name || "in memory"),
-      element("span", { className: "right faint" }, FORMATS.duration(total(spans))), lane(spans, 0, until)]),
+      element("span", { className: "right faint" }, FORMATS.duration(total(spans))), lane(spans, from, until)]),
     element("span", {}), element("span", {}), element("div", { className: "axis" }, ...ticks));
 }
 

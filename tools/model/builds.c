@@ -307,21 +307,37 @@ static enum gjt_outcome judge_driver(const struct gjt_build *build,
 									       : GJT_UNKNOWN;
 }
 
-/* nvJitLink uses the driver's cache when there is a driver, and does not say when that served it.
- */
-static enum gjt_outcome judge_nvjitlink(const struct gjt_build *build)
+static bool has_flag(const struct gjt_build *build, const char *part)
+{
+	return strstr(gjt_log_text(build->flags), part) ||
+	       (build->unit && strstr(gjt_log_text(build->unit->flags), part));
+}
+
+/* Reading a header or an input looks like reading an entry, so that counts only if a miss would
+ * have been stored. */
+static enum gjt_outcome judge_compiler(const struct gjt_build *build,
+				       const struct gjt_fact_build *fact)
+{
+	const struct gjt_fact_cache *cache = &build->process->cache;
+
+	if (!*fact->cache || strcmp(fact->cache, "stored") == 0 || !cache->folder ||
+	    cache->disabled || has_flag(build, "-no-cache"))
+		return GJT_COMPILED;
+	if (!cache->writable || cache->limit_bytes < GJT_ROOMY_CACHE_BYTES ||
+	    has_flag(build, "lto") || has_flag(build, "optix"))
+		return GJT_UNKNOWN;
+	return strcmp(fact->cache, "served") == 0 ? GJT_CACHED : GJT_UNKNOWN;
+}
+
+static enum gjt_outcome judge_nvjitlink(const struct gjt_build *build,
+					const struct gjt_fact_build *fact)
 {
 	const char *kind = build->image ? build->image->kind : "";
 
 	if (strcmp(kind, "cubin") == 0)
 		return GJT_BINARY;
-	if (strcmp(kind, "ptx") != 0 && strcmp(kind, "ltoir") != 0)
-		return GJT_UNKNOWN;
-	const bool has_cache =
-		build->process->cache.folder && !build->process->cache.disabled &&
-		!(build->unit && strstr(gjt_log_text(build->unit->flags), "-no-cache"));
-
-	return has_cache ? GJT_UNKNOWN : GJT_COMPILED;
+	return strcmp(kind, "ptx") == 0 || strcmp(kind, "ltoir") == 0 ? judge_compiler(build, fact)
+								      : GJT_UNKNOWN;
 }
 
 static enum gjt_outcome judge(const struct gjt_build *build, const struct gjt_fact_build *fact)
@@ -329,10 +345,11 @@ static enum gjt_outcome judge(const struct gjt_build *build, const struct gjt_fa
 	if (build->result || gjt_log_has_error(gjt_log_text(build->error_log)))
 		return GJT_FAILED;
 	if (build->step == GJT_STEP_COMPILE)
-		return GJT_COMPILED;
+		return judge_compiler(build, fact);
 	if (build->step != GJT_STEP_LOAD && build->step != GJT_STEP_ADD)
 		return GJT_UNKNOWN;
-	return gjt_build_is_drivers(build) ? judge_driver(build, fact) : judge_nvjitlink(build);
+	return gjt_build_is_drivers(build) ? judge_driver(build, fact)
+					   : judge_nvjitlink(build, fact);
 }
 
 static void conclude(struct gjt_build *build, const struct gjt_fact_build *fact)

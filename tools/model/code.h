@@ -6,6 +6,9 @@
 #include "src/common/image.h"
 #include "src/common/options.h"
 
+/* A cache with a limit above this keeps any one result. */
+#define GJT_ROOMY_CACHE_BYTES (UINT64_C(64) << 20)
+
 enum gjt_outcome {
 	GJT_COMPILED,
 	GJT_CACHED,

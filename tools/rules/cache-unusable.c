@@ -1,10 +1,6 @@
 #include "src/common/cache.h"
 #include "tools/rules/finding.h"
 
-/* A limit above this is not the reason that results went missing, unless the cache is filling up.
- */
-#define ROOMY_BYTES (UINT64_C(64) << 20)
-
 static bool is_too_small(const struct gjt_process *process, const GPtrArray *compiled)
 {
 	const struct gjt_fact_cache_use *use = &process->cache_use;
@@ -20,7 +16,7 @@ static bool is_too_small(const struct gjt_process *process, const GPtrArray *com
 	if (!use->compiles)
 		return limit < bytes / 2;
 	return use->new_files < g_hash_table_size(images) &&
-	       (limit < ROOMY_BYTES || use->bytes > limit / 2);
+	       (limit < GJT_ROOMY_CACHE_BYTES || use->bytes > limit / 2);
 }
 
 static void check(struct gjt_inquiry *inquiry, const struct gjt_process *process,
