@@ -13,12 +13,13 @@ noinst_LTLIBRARIES =
 STAGED =
 STAGE = $(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && cp $(<D)/.libs/$(@F) $@
 all-local: $(STAGED)
-.PHONY: bench bundle check-gpu fuzz helpers
+.PHONY: bench bundle check-gpu deb fuzz helpers
 
 include tracepoints/fragment.am
 include src/fragment.am
 if WITH_COMMAND
 include tools/fragment.am
+include docs/fragment.am
 include packaging/fragment.am
 endif
 include tests/fragment.am

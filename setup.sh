@@ -5,7 +5,7 @@
 #   ./setup.sh check    runs the tests
 #   ./setup.sh build    does nothing more
 #
-# Further arguments go to configure.
+# Further arguments go to configure. `check` also installs the packages in EXTRA_PACKAGES.
 set -eu
 cd "$(dirname "$0")"
 build=$PWD/build
@@ -95,7 +95,7 @@ find_toolkit() {
 
 # shellcheck disable=SC2086
 prepare_tests() {
-	install_packages $TEST_PACKAGES
+	install_packages $TEST_PACKAGES ${EXTRA_PACKAGES:-}
 	[ "$(uname -m)" != x86_64 ] || install_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 	# Ubuntu has Chromium only as a snap.
 	[ "$(. /etc/os-release && echo "$ID")" != debian ] || install_packages chromium

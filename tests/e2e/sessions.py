@@ -2,7 +2,7 @@
 
 from harness import *
 
-NOBODY = 65534
+AS_ORDINARY_USER = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] if os.geteuid() == 0 else []
 
 
 class Daemon:
@@ -15,7 +15,7 @@ class Daemon:
         self.home.chmod(0o777)
         case.folder.chmod(0o755)
         self.env = {"LTTNG_HOME": self.home, "LTTNG_UST_REGISTER_TIMEOUT": 30000}
-        self.prefix = [*prefix, *(["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"] if os.geteuid() == 0 else [])]
+        self.prefix = [*prefix, *AS_ORDINARY_USER]
         self.serve("lttng-sessiond", "--no-kernel")
         case.wait_until(lambda: self.lttng("list", status=None).returncode == 0)
 
