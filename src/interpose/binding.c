@@ -44,7 +44,7 @@ static void keep_loaded(const void *address)
 }
 
 /* Takes no lock: the caller may be a constructor, which holds the loader's. */
-static bool bind(struct gjt_binding *binding, const struct gjt_symbol *symbol, void *real)
+static bool claim(struct gjt_binding *binding, const struct gjt_symbol *symbol, void *real)
 {
 	const struct gjt_row *row = symbol->row;
 	const bool active = !gjt_is_second_copy();
@@ -77,7 +77,7 @@ void *gjt_wrap(const struct gjt_symbol *symbol, void *real)
 		if (real == row->instances[i])
 			return real;
 	for (size_t i = 0; i < row->instance_count; i++)
-		if (bind(&row->bindings[i], symbol, real))
+		if (claim(&row->bindings[i], symbol, real))
 			return row->bindings[i].intercepted ? row->instances[i] : real;
 	gjt_notice("untraced", "%s has more copies in this process than can be traced",
 		   symbol->name);
@@ -119,7 +119,7 @@ bool gjt_bind_export(struct gjt_binding *binding, const struct gjt_symbol *symbo
 	void *real = find_behind_export(symbol, soname);
 
 	if (real)
-		bind(binding, symbol, real);
+		claim(binding, symbol, real);
 	return gjt_is_bound(binding);
 }
 

@@ -12,14 +12,20 @@
 /* A kill loses at most this much of the GPU's side. */
 #define FLUSH_MS 500U
 
-#define FUNCTIONS(DO)                                                                           \
-	DO(cuptiSubscribe)                                                                      \
-	DO(cuptiUnsubscribe) DO(cuptiEnableCallback) DO(cuptiGetResultString)                   \
-		DO(cuptiGetTimestamp) DO(cuptiGetStreamIdEx) DO(cuptiActivityRegisterCallbacks) \
-			DO(cuptiActivityEnable) DO(cuptiActivityDisable)                        \
-				DO(cuptiActivityFlushPeriod) DO(cuptiActivityFlushAll)          \
-					DO(cuptiActivityGetNextRecord)                          \
-						DO(cuptiActivityGetNumDroppedRecords)
+#define FUNCTIONS(DO)                      \
+	DO(cuptiSubscribe)                 \
+	DO(cuptiUnsubscribe)               \
+	DO(cuptiEnableCallback)            \
+	DO(cuptiGetResultString)           \
+	DO(cuptiGetTimestamp)              \
+	DO(cuptiGetStreamIdEx)             \
+	DO(cuptiActivityRegisterCallbacks) \
+	DO(cuptiActivityEnable)            \
+	DO(cuptiActivityDisable)           \
+	DO(cuptiActivityFlushPeriod)       \
+	DO(cuptiActivityFlushAll)          \
+	DO(cuptiActivityGetNextRecord)     \
+	DO(cuptiActivityGetNumDroppedRecords)
 
 /* Which libcupti to use is only known at run time: the program may have brought its own. */
 static struct {

@@ -26,6 +26,7 @@ static void record(enum gjt_event_id id, int32_t pid, int32_t tid, const union g
 	recorders[id](pid, tid, values);
 }
 
+/* NOLINTNEXTLINE(readability-function-size): one generated case for each event. */
 static bool wants(enum gjt_event_id id)
 {
 #define ENABLED(name)          \

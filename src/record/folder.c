@@ -194,7 +194,7 @@ static int fill_packet(int fd, size_t size, void *data)
 	while (error == -EINTR);
 	if (!error)
 		error = map_packet(fd, size, &packet->mapped);
-	return error ? error : start_packet(packet->mapped, packet->header);
+	return packet->mapped ? start_packet(packet->mapped, packet->header) : error;
 }
 
 static int reuse_packet(const char *path, const struct gjt_spare_packet *spare,

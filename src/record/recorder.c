@@ -64,9 +64,11 @@ static void start(void)
 		process_id = getpid();
 		if (wants_files(lttng))
 			start_files();
-		session_knows_process = lttng && lttng->wants(GJT_EVENT_process);
-		if (session_knows_process)
+		const bool is_heard = lttng && lttng->wants(GJT_EVENT_process);
+
+		if (is_heard)
 			record_process_for_lttng(lttng);
+		session_knows_process = is_heard;
 		gjt_lttng = lttng;
 		is_started = true;
 	}

@@ -151,7 +151,8 @@ static void daemonize(void)
 	for (int fd = 0; fd < 100; fd++)
 		close(fd);
 	for (int fd = 0; fd < 3; fd++)
-		openat(100, "daemon-data", O_WRONLY | O_CREAT | O_APPEND, 0600);
+		if (openat(100, "daemon-data", O_WRONLY | O_CREAT | O_APPEND, 0600) != fd)
+			_exit(1);
 	query(number);
 	exit(0);
 }

@@ -1,6 +1,7 @@
 /* Initialization, devices and contexts. */
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "tests/standin/standin.h"
@@ -31,7 +32,7 @@ static int number_in(const char *variable, int otherwise)
 
 int standin_version(void)
 {
-	return number_in("STANDIN_VERSION", CUDA_VERSION < 13000 ? 13000 : CUDA_VERSION);
+	return number_in("STANDIN_VERSION", MAX(CUDA_VERSION, 13000));
 }
 
 static int device_count(void)

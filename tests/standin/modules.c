@@ -158,6 +158,7 @@ CUresult cuModuleLoad(CUmodule *module, const char *path)
 	return load_file(module, path, false, 0, NULL, NULL);
 }
 
+/* NOLINTBEGIN(readability-non-const-parameter): cuda.h has these signatures. */
 CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *keys, void **values,
 			   unsigned count, CUlibraryOption *library_keys, void **library_values,
 			   unsigned library_count)
@@ -175,6 +176,7 @@ CUresult cuLibraryLoadFromFile(CUlibrary *library, const char *path, CUjit_optio
 		       ? CUDA_ERROR_INVALID_VALUE
 		       : load_file((CUmodule *)library, path, true, count, keys, values);
 }
+/* NOLINTEND(readability-non-const-parameter) */
 
 CUresult cuModuleUnload(CUmodule module)
 {

@@ -232,7 +232,7 @@ static CUresult check_shape(const CUlaunchConfig *shape, const struct CUfunc_st 
 	if (!shape->gridDimY || !shape->gridDimZ || shape->gridDimY > 65535 || !threads ||
 	    threads > 1024 || shape->sharedMemBytes > 49152)
 		return CUDA_ERROR_INVALID_VALUE;
-	return (threads + 127) / 128 * 128 * (((unsigned)function->registers + 7) / 8 * 8) > 65536
+	return (threads + 127) / 128 * 128 * (((size_t)function->registers + 7) / 8 * 8) > 65536
 		       ? CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
 		       : CUDA_SUCCESS;
 }

@@ -44,9 +44,11 @@ static int diff(char **arguments)
 	if (!gjt_parse_options(&gjt_diff_command, gjt_selection_options(&selection), entries,
 			       arguments))
 		return GJT_EXIT_BAD_INPUT;
+	if (!selection.paths || g_strv_length(selection.paths) != 2) {
+		gjt_fail(&error, "diff needs two traces: gpujittrace diff BEFORE AFTER");
+		return gjt_refuse(error);
+	}
 	if (!gjt_parse_choice("format", format_name, gjt_text_or_json, &format, &error) ||
-	    ((!selection.paths || g_strv_length(selection.paths) != 2) &&
-	     !gjt_fail(&error, "diff needs two traces: gpujittrace diff BEFORE AFTER")) ||
 	    !(before = summarize(selection, selection.paths[0], &error)) ||
 	    !(after = summarize(selection, selection.paths[1], &error)))
 		return gjt_refuse(error);

@@ -58,8 +58,11 @@ static int pack(char **arguments)
 	if (!gjt_parse_options(&gjt_pack_command, gjt_selection_options(&selection), entries,
 			       arguments))
 		return GJT_EXIT_BAD_INPUT;
-	if ((!path && !gjt_fail(&error, "pack needs a file to write: -o report.tar.gz")) ||
-	    !gjt_run_load(&run, &selection, &error) || !gjt_output_open(&output, path, &error))
+	if (!path) {
+		gjt_fail(&error, "pack needs a file to write: -o report.tar.gz");
+		return gjt_refuse(error);
+	}
+	if (!gjt_run_load(&run, &selection, &error) || !gjt_output_open(&output, path, &error))
 		return gjt_refuse(error);
 	gjt_tell_of_other_runs(&run);
 

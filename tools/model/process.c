@@ -102,7 +102,7 @@ void gjt_keep_values(struct gjt_process *process, const struct gjt_event *event,
 
 static void take_identity(struct gjt_process *process, const struct gjt_event *event)
 {
-	struct gjt_fact_process fact;
+	struct gjt_fact_process fact = { 0 };
 
 	gjt_keep_values(process, event, &fact);
 	process->is_described = true;
@@ -131,7 +131,7 @@ static void take_device(struct gjt_process *process, const struct gjt_event *eve
 
 static void take_notice(struct gjt_process *process, const struct gjt_event *event)
 {
-	struct gjt_fact_notice fact;
+	struct gjt_fact_notice fact = { 0 };
 
 	if (process->notices->len == MOST_NOTICES)
 		return;

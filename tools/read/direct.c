@@ -12,7 +12,7 @@
 /* The streams of a trace share this much, which stays in a core's cache. */
 #define BUFFER_BYTES (512U << 10)
 #define SMALLEST_PIECE (4U << 10)
-#define LARGEST_EVENT (GJT_MAX_FIELDS * (GJT_TEXT_LIMIT + 1U))
+#define LARGEST_EVENT ((size_t)GJT_MAX_FIELDS * (GJT_TEXT_LIMIT + 1U))
 #define STATUS_STREAM 0U
 
 struct cursor {

@@ -7,16 +7,27 @@
 #include "tools/model/incidents.h"
 #include "tools/util/terminal.h"
 
-#define FUNCTIONS(DO)                                                                            \
-	DO(cuInit)                                                                               \
-	DO(cuDriverGetVersion)                                                                   \
-	DO(cuDeviceGetCount) DO(cuDeviceGet) DO(cuDeviceGetName) DO(cuDeviceGetAttribute)        \
-		DO(cuDevicePrimaryCtxRetain) DO(cuCtxSetCurrent) DO(cuModuleLoadDataEx)          \
-			DO(cuModuleUnload) DO(cuModuleGetFunction) DO(cuFuncGetAttribute)        \
-				DO(cuLibraryLoadData) DO(cuLibraryUnload) DO(cuLibraryGetKernel) \
-					DO(cuLibraryGetModule) DO(cuLinkCreate_v2)               \
-						DO(cuLinkAddData_v2) DO(cuLinkComplete)          \
-							DO(cuLinkDestroy)
+#define FUNCTIONS(DO)                \
+	DO(cuInit)                   \
+	DO(cuDriverGetVersion)       \
+	DO(cuDeviceGetCount)         \
+	DO(cuDeviceGet)              \
+	DO(cuDeviceGetName)          \
+	DO(cuDeviceGetAttribute)     \
+	DO(cuDevicePrimaryCtxRetain) \
+	DO(cuCtxSetCurrent)          \
+	DO(cuModuleLoadDataEx)       \
+	DO(cuModuleUnload)           \
+	DO(cuModuleGetFunction)      \
+	DO(cuFuncGetAttribute)       \
+	DO(cuLibraryLoadData)        \
+	DO(cuLibraryUnload)          \
+	DO(cuLibraryGetKernel)       \
+	DO(cuLibraryGetModule)       \
+	DO(cuLinkCreate_v2)          \
+	DO(cuLinkAddData_v2)         \
+	DO(cuLinkComplete)           \
+	DO(cuLinkDestroy)
 
 static struct {
 #define MEMBER(name) __typeof__(name) *(name);

@@ -118,7 +118,7 @@ void gjt_print_table(const struct gjt_terminal *terminal, const struct gjt_colum
 {
 	struct libscols_table *table = scols_new_table();
 	const size_t count = MIN(json_array_size(rows), style.most_rows);
-	g_autoptr(GArray) shown = g_array_new(FALSE, FALSE, sizeof columns);
+	g_autoptr(GArray) shown = g_array_new(FALSE, FALSE, sizeof(gconstpointer));
 	g_autofree char *text = NULL;
 
 	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
