@@ -11,6 +11,7 @@ import argparse
 import concurrent.futures
 import fnmatch
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -66,7 +67,7 @@ def configure(description: str) -> argparse.Namespace:
     parser.add_argument("--jobs", type=int, default=min(len(os.sched_getaffinity(0)), 8))
     parser.add_argument("globs", nargs="*", help="run only those whose names have one of these")
     options = parser.parse_args()
-    os.environ.update(TEST_BUILD=str(Path(options.build).resolve()), TEST_CUDA=options.cuda, TEST_LIBRARIES=options.libraries,
+    os.environ.update(TEST_BUILD=str(Path(options.build).resolve()), TEST_CUDA=options.cuda, TEST_LIBRARIES=options.libraries and os.path.abspath(options.libraries),
                       TEST_GPU="1" if options.gpu else "", TEST_SANITIZER=options.sanitizer)
     sys.dont_write_bytecode = True
     sys.path[:0] = [str(HERE / "e2e"), str(HERE / "gpu")]
@@ -75,6 +76,10 @@ def configure(description: str) -> argparse.Namespace:
 
 def main() -> int:
     options = configure(__doc__)
+    # A background job inherits these as ignored, and tests send them to its children.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
 
     def is_wanted(name: str) -> bool:
         return not options.globs or any(fnmatch.fnmatch(name, f"*{glob}*") for glob in options.globs)

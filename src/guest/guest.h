@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 #define GJT_EXPORT __attribute__((visibility("default")))
+/* For what a sanitizer's runtime calls, such as dlsym, before it is ready for instrumented code. */
+#define GJT_BEFORE_SANITIZERS __attribute__((no_sanitize("address", "thread")))
 /* The default model may allocate on a thread's first access, inside whatever call made it. */
 #define GJT_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 

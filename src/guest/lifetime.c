@@ -22,7 +22,7 @@ static bool is_second_copy;
 
 /* gcc's AddressSanitizer refuses to start behind any preloaded library unless it is told this. */
 GJT_EXPORT const char *__asan_default_options(void);
-__attribute__((no_sanitize("address", "thread"))) const char *__asan_default_options(void)
+GJT_BEFORE_SANITIZERS const char *__asan_default_options(void)
 {
 	return "verify_asan_link_order=0";
 }

@@ -17,7 +17,7 @@ struct search {
 
 static char *program_path;
 
-static gjt_dlsym_fn *libc_dlsym(void)
+GJT_BEFORE_SANITIZERS static gjt_dlsym_fn *libc_dlsym(void)
 {
 	static gjt_dlsym_fn *_Atomic found;
 
@@ -26,7 +26,7 @@ static gjt_dlsym_fn *libc_dlsym(void)
 	return found;
 }
 
-gjt_dlsym_fn *gjt_next_dlsym(void)
+GJT_BEFORE_SANITIZERS gjt_dlsym_fn *gjt_next_dlsym(void)
 {
 	static gjt_dlsym_fn *_Atomic found;
 

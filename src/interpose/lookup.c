@@ -120,16 +120,15 @@ static void *find_traced(void *handle, const struct gjt_symbol *symbol, const vo
 	return real ? gjt_wrap(symbol, real) : NULL;
 }
 
-/* A sanitizer's runtime calls dlsym before it is ready for instrumented code. */
-__attribute__((no_sanitize("address", "thread"))) static bool may_be_traced(const char *name)
+GJT_BEFORE_SANITIZERS static bool may_be_traced(const char *name)
 {
 	if (name && name[0] == '_' && name[1] == '_')
 		return name[2] == 'n' && name[3] == 'v';
 	return name && ((name[0] == 'c' && name[1] == 'u') || (name[0] == 'n' && name[1] == 'v'));
 }
 
-__attribute__((no_sanitize("address", "thread"))) struct gjt_route
-gjt_route_lookup(void *handle, const char *name, const void *return_address)
+GJT_BEFORE_SANITIZERS struct gjt_route gjt_route_lookup(void *handle, const char *name,
+							const void *return_address)
 {
 	const struct gjt_symbol *symbol = may_be_traced(name) ? gjt_symbol_named(name) : NULL;
 	void *answer = symbol ? find_traced(handle, symbol, return_address) : NULL;

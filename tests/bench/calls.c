@@ -106,7 +106,7 @@ static void *work(void *data)
 static void load_kernels(void)
 {
 	char ptx[2048] = ".version 8.0\n.target sm_75\n.address_size 64\n";
-	char name[16];
+	char name[32];
 	CUmodule module;
 
 	for (int i = 0; i < KERNELS; i++)

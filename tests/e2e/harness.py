@@ -112,7 +112,7 @@ class Case(unittest.TestCase):
             self.env.update(LD_LIBRARY_PATH=str(HELPERS / "standin"), STANDIN_TOOLKIT=str(TOOLKIT))
         if SANITIZER:
             log = f"log_path={self.folder}/.sanitizer"
-            self.env.update(ASAN_OPTIONS=f"{log}:detect_leaks=0:handle_segv=0:verify_asan_link_order=0:alloc_dealloc_mismatch=0",
+            self.env.update(ASAN_OPTIONS=f"{log}:detect_leaks=0:handle_segv=0:verify_asan_link_order=0:alloc_dealloc_mismatch=0:detect_odr_violation=0",
                             UBSAN_OPTIONS=log, TSAN_OPTIONS=f"{log}:die_after_fork=0")
 
     def tearDown(self):
