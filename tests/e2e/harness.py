@@ -37,6 +37,10 @@ def unsanitized(test):
     return test
 
 
+def not_under_tsan(test):
+    return unsanitized(test) if "tsan" in SANITIZER else test
+
+
 class Trace:
     def __init__(self, case, path, done=None):
         self.case, self.path, self.done = case, path, done
@@ -113,7 +117,7 @@ class Case(unittest.TestCase):
         if SANITIZER:
             log = f"log_path={self.folder}/.sanitizer"
             self.env.update(ASAN_OPTIONS=f"{log}:detect_leaks=0:handle_segv=0:verify_asan_link_order=0:alloc_dealloc_mismatch=0:detect_odr_violation=0",
-                            UBSAN_OPTIONS=log, TSAN_OPTIONS=f"{log}:die_after_fork=0")
+                            UBSAN_OPTIONS=log, TSAN_OPTIONS=f"{log}:die_after_fork=0:handle_segv=0:suppressions={SOURCE}/tests/e2e/tsan.supp")
 
     def tearDown(self):
         for report in self.folder.glob(".sanitizer*"):

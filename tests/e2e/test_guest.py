@@ -20,6 +20,7 @@ class HardPrograms:
     def test_threads(self):
         self.check("threads", 20000)
 
+    @not_under_tsan  # In the child, it takes the parent's threads for alive.
     def test_fork_while_other_threads_record(self):
         self.check("fork", 10, processes=11)
 
