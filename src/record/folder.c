@@ -22,6 +22,8 @@
 
 /* What recording leaves free on a disk: a twentieth of it, or this much if that is less. */
 #define DISK_RESERVE (UINT64_C(256) << 20)
+/* Much larger pieces need fresh huge pages, which are slow in a virtual machine. */
+#define ZEROS_AT_ONCE (64U << 10)
 
 static char *process_folder;
 
@@ -183,6 +185,18 @@ static int start_packet(struct gjt_ctf_packet *packet, const struct gjt_ctf_pack
 	return 0;
 }
 
+/* Writing gives the file its pages in large pieces, which costs less than faulting each one in. */
+static int write_zeros(int fd, size_t size)
+{
+	static char zeros[ZEROS_AT_ONCE];
+	const char *text = zeros;
+	int error = 0;
+
+	for (; size >= sizeof zeros && !error; size -= sizeof zeros)
+		error = fill_by_writing(fd, sizeof zeros, &text);
+	return error;
+}
+
 /* With its blocks allocated, a store to the mapping cannot meet a full disk, which is SIGBUS. */
 static int fill_packet(int fd, size_t size, void *data)
 {
@@ -192,6 +206,8 @@ static int fill_packet(int fd, size_t size, void *data)
 	do
 		error = -posix_fallocate(fd, 0, (off_t)size);
 	while (error == -EINTR);
+	if (!error)
+		error = write_zeros(fd, size);
 	if (!error)
 		error = map_packet(fd, size, &packet->mapped);
 	return packet->mapped ? start_packet(packet->mapped, packet->header) : error;
