@@ -9,9 +9,11 @@
 #define ABSENT UINT64_MAX
 /* Only for the progress bar. */
 #define TYPICAL_EVENT_BYTES 24U
+#define RECENT_LAYOUTS 127U
 
 /* Where a trace has each of an event's fields, in the order of the table, and then the ids. */
 struct layout {
+	const bt_event_class *event_class;
 	enum gjt_event_id id; /* GJT_EVENT_COUNT for an event that this build does not know */
 	uint64_t index[GJT_MAX_FIELDS];
 	bt_field_class_type type[GJT_MAX_FIELDS];
@@ -26,6 +28,7 @@ struct babeltrace {
 	struct gjt_graph graph;
 	uint64_t next_message;
 	GHashTable *layouts;
+	const struct layout *recent[RECENT_LAYOUTS]; /* spares each event a hash lookup */
 	struct gjt_event event;
 	union gjt_value values[GJT_MAX_FIELDS];
 };
@@ -55,6 +58,7 @@ static struct layout *make_layout(const bt_event_class *event_class)
 		bt_event_class_borrow_payload_field_class_const(event_class);
 	struct layout *layout = g_new(struct layout, 1);
 
+	layout->event_class = event_class;
 	layout->id = event_named(bt_event_class_get_name(event_class));
 	for (size_t slot = 0; slot < GJT_MAX_FIELDS; slot++)
 		layout->index[slot] = ABSENT;
@@ -123,10 +127,13 @@ static int32_t read_id(const bt_event *event, const struct layout *layout, size_
 	return field ? (int32_t)value_of(field, bt_field_get_class_type(field)).integer : 0;
 }
 
-static bool convert(struct babeltrace *self, const bt_message *message)
+static const struct layout *layout_of(struct babeltrace *self, const bt_message *message,
+				      const bt_event_class *event_class)
 {
-	const bt_event *event = bt_message_event_borrow_event_const(message);
-	const bt_event_class *event_class = bt_event_borrow_class_const(event);
+	const struct layout **recent = &self->recent[(uintptr_t)event_class % RECENT_LAYOUTS];
+
+	if (*recent && (*recent)->event_class == event_class)
+		return *recent;
 	struct layout *layout = g_hash_table_lookup(self->layouts, event_class);
 
 	if (!layout) {
@@ -135,6 +142,15 @@ static bool convert(struct babeltrace *self, const bt_message *message)
 			layout->id = GJT_EVENT_COUNT;
 		g_hash_table_insert(self->layouts, (void *)(uintptr_t)event_class, layout);
 	}
+	*recent = layout;
+	return layout;
+}
+
+static bool convert(struct babeltrace *self, const bt_message *message)
+{
+	const bt_event *event = bt_message_event_borrow_event_const(message);
+	const struct layout *layout = layout_of(self, message, bt_event_borrow_class_const(event));
+
 	if (layout->id == GJT_EVENT_COUNT ||
 	    bt_clock_snapshot_get_ns_from_origin(
 		    bt_message_event_borrow_default_clock_snapshot_const(message),
