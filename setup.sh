@@ -14,7 +14,7 @@ fetched=$build/fetched
 BUILD_PACKAGES="build-essential autoconf automake libtool pkg-config scdoc check patchelf
 	liblttng-ust-dev libbabeltrace2-dev libglib2.0-dev libjansson-dev libsmartcols-dev libelf-dev
 	libarchive-dev libiberty-dev libzstd-dev liblz4-dev libxxhash-dev python3 python3-pip"
-TEST_PACKAGES="lttng-tools babeltrace2 openmpi-bin iproute2 debhelper git bash-completion"
+TEST_PACKAGES="lttng-tools babeltrace2 openmpi-bin iproute2 debhelper git bash-completion time"
 CUDA_13_WHEELS="nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88
 	nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 nvidia-cuda-nvrtc==13.0.88
 	nvidia-nvjitlink==13.0.88 nvidia-cuda-cupti==13.0.85"

@@ -22,7 +22,7 @@ from run import configure
 
 OPTIONS = configure(__doc__)
 
-from harness import COMMAND, HELPERS, SHIM, SOURCE, TOOLKIT, Case, Trace, words
+from harness import COMMAND, HELPERS, SHIM, SOURCE, TOOLKIT, Case, Trace
 from sessions import Daemon
 
 CALLS = ["cuStreamGetFlags", "cuEventQuery", "cuStreamQuery", "cuEventRecord"]
@@ -75,8 +75,9 @@ class Bench(Case):
         return time.perf_counter() - start
 
     def peak_megabytes(self, *command: object, env: Env | None = None) -> float:
-        process = subprocess.Popen(words(command), env=self.environment(env), cwd=self.folder, stdout=subprocess.DEVNULL)
-        return os.wait4(process.pid, 0)[2].ru_maxrss * 1024 / 1e6
+        """Through GNU time, because a child of ours would start with our own peak."""
+        done = self.call("time", "--format=%M", *command, env=env, stdout=subprocess.DEVNULL)
+        return int(done.stderr.split()[-1]) * 1024 / 1e6
 
     def time_calls(self, env: Env | None = None, count: int = 500_000, threads: int = 1, prefix: Sequence[object] = ()) -> dict[str, float]:
         lines = self.call(*prefix, HELPERS / "calls", count, threads, *CALLS, env=env, status=None).stdout.splitlines()
