@@ -33,7 +33,7 @@ class Docs(Case):
         daemon = Daemon(self)
         self.folder.chmod(0o777)
         self.env.update(daemon.env, RANK=3, PATH=f"{COMMAND.parent}:{self.folder}/tools:{self.env['PATH']}", LD_LIBRARY_PATH=f"{HELPERS}/standin:{HELPERS}/cupti:{SHIM.parent}")
-        self.cli("run", "-o", "TRACE", "python", "train.py")
+        self.cli("run", "-o", "TRACE", "sh", "-c", "RANK=0 python train.py; python train.py")
         count = 0
         for source, lines in self.examples():
             for line in lines:
