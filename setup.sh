@@ -134,7 +134,7 @@ mkdir -p "$fetched"
 find_toolkit
 [ "$task" != check ] || prepare_tests
 say "building in $build"
-[ -x configure ] || autoreconf --install 2>"$build/autoreconf.log" || { cat "$build/autoreconf.log" && exit 1; }
+[ -x configure ] || autoreconf --install >"$build/autoreconf.log" 2>&1 || { cat "$build/autoreconf.log" && exit 1; }
 (cd "$build" && ../configure --quiet --with-cuda="$toolkit" --with-test-libraries="$fetched" "$@")
 make -C "$build" --silent --jobs="$(nproc)" LIBTOOLFLAGS=--silent helpers >"$build/make.log"
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import glob
 import os
 import struct
 import sys
@@ -173,6 +174,9 @@ def fetch(library, name, handle):
 def compile_source(source, *flags, name="kernel.cu", headers=None):
     """Returns the result, and a cubin for a real architecture or else PTX."""
     headers = headers or {}
+    # NVRTC asks for these by name, and a toolkit from wheels is not in the loader's path.
+    for path in glob.glob(nvrtc.name.replace("libnvrtc.so", "libnvrtc-builtins.so") + ".*"):
+        ctypes.CDLL(path)
     program = new(nvrtc.nvrtcCreateProgram, source, name, len(headers), texts(list(headers.values())), texts(list(headers)))
     result = nvrtc.nvrtcCompileProgram(program, len(flags), texts(flags))
     wants_cubin = any("sm_" in flag for flag in flags)

@@ -102,7 +102,7 @@ void gjt_keep_values(struct gjt_process *process, const struct gjt_event *event,
 
 static void take_identity(struct gjt_process *process, const struct gjt_event *event)
 {
-	struct gjt_fact_process fact = { 0 };
+	struct gjt_fact_process fact = { .families = "" };
 
 	gjt_keep_values(process, event, &fact);
 	process->is_described = true;

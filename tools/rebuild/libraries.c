@@ -43,6 +43,19 @@ static void allow(const char *folder, const char *below, bool has_headers)
 		g_ptr_array_add(include_flags, g_strconcat("-I", real, NULL));
 }
 
+/* NVRTC asks the loader for these by name, and the loader may not search this folder. */
+static void load_builtins(const char *folder)
+{
+	int major, minor;
+
+	if (NVRTC(nvrtcVersion)(&major, &minor) != NVRTC_SUCCESS)
+		return;
+	g_autofree char *path =
+		g_strdup_printf("%s/libnvrtc-builtins.so.%d.%d", folder, major, minor);
+
+	dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
 static void open_library(struct library *library, int64_t driver_version)
 {
 	const int first = driver_version && driver_version < 13000 ? 12 : 13;
@@ -57,9 +70,9 @@ static void open_library(struct library *library, int64_t driver_version)
 
 	g_autofree char *folder = g_path_get_dirname(library->path);
 
-	/* NVRTC loads its built-ins from beside itself. */
 	allow(folder, ".", false);
 	if (library == &nvrtc) {
+		load_builtins(folder);
 		allow(folder, "../include", true);
 		allow(folder, "../include/cccl", true);
 	}

@@ -46,7 +46,10 @@ static void report(struct gjt_inquiry *inquiry, const struct gjt_build *build)
 	if (gjt_build_logged(build, "open source file"))
 		gjt_fix(finding,
 			"give NVRTC the header's folder with -I, or pass the header to nvrtcCreateProgram");
-	if (use && use->saved)
+	if (gjt_build_logged(build, "failed to open libnvrtc-builtins"))
+		gjt_fix(finding,
+			"add the folder that has libnvrtc and libnvrtc-builtins to LD_LIBRARY_PATH");
+	else if (use && use->saved)
 		gjt_fix(finding, "correct the code or the options; the trace has the code as %s",
 			use->saved->saved);
 	else
