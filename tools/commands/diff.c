@@ -45,8 +45,8 @@ static int diff(char **arguments)
 			       arguments))
 		return GJT_EXIT_BAD_INPUT;
 	if (!selection.paths || g_strv_length(selection.paths) != 2) {
-		gjt_fail(&error, "diff needs two traces: gpujittrace diff BEFORE AFTER");
-		return gjt_refuse(error);
+		gjt_tell("diff needs two traces: gpujittrace diff BEFORE AFTER");
+		return GJT_EXIT_BAD_INPUT;
 	}
 	if (!gjt_parse_choice("format", format_name, gjt_text_or_json, &format, &error) ||
 	    !(before = summarize(selection, selection.paths[0], &error)) ||

@@ -59,8 +59,8 @@ static int pack(char **arguments)
 			       arguments))
 		return GJT_EXIT_BAD_INPUT;
 	if (!path) {
-		gjt_fail(&error, "pack needs a file to write: -o report.tar.gz");
-		return gjt_refuse(error);
+		gjt_tell("pack needs a file to write: -o report.tar.gz");
+		return GJT_EXIT_BAD_INPUT;
 	}
 	if (!gjt_run_load(&run, &selection, &error) || !gjt_output_open(&output, path, &error))
 		return gjt_refuse(error);

@@ -158,9 +158,9 @@ static void take(void *data, void *process, const struct gjt_event *event)
 static void want_failures(GHashTable *starts, const struct gjt_process *process)
 {
 	GJT_EACH(const struct gjt_build, build, process->builds) {
-		const struct gjt_build *unit = build->unit ? build->unit : build;
+		const struct gjt_build *unit = gjt_build_unit(build);
 
-		if (build->outcome != GJT_FAILED && build->is_finished)
+		if (!gjt_build_went_wrong(build))
 			continue;
 		/* A link or a program is only made again from all of its steps. */
 		g_hash_table_add(starts, GSIZE_TO_POINTER(unit->start));

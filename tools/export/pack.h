@@ -4,7 +4,7 @@
 #include "tools/model/run.h"
 #include "tools/report/json.h"
 
-/* Returns what went in: "processes", "calls", "logs" and "code", a row for each file. NULL on
+/* Returns what went in: "processes", "calls", "log_bytes" and "code", a row for each file. NULL on
  * failure. */
 json_t *gjt_pack(FILE *file, const char *file_name, const struct gjt_run *run, bool only_failed,
 		 GError **error);

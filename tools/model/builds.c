@@ -74,7 +74,7 @@ void gjt_append_build_settings(GString *key, const struct gjt_build *build)
 	if (!build)
 		return;
 
-	const struct gjt_build *unit = build->unit ? build->unit : build;
+	const struct gjt_build *unit = gjt_build_unit(build);
 
 	g_string_append_printf(key, " %s %s", gjt_log_text(build->flags),
 			       gjt_log_text(unit->flags));

@@ -106,6 +106,23 @@ static inline bool gjt_build_is_drivers(const struct gjt_build *build)
 	return gjt_call_types[build->call].library == GJT_LIBRARY_DRIVER;
 }
 
+/* The step that began its link or program, or else the build itself. */
+static inline const struct gjt_build *gjt_build_unit(const struct gjt_build *build)
+{
+	return build->unit ? build->unit : build;
+}
+
+/* A step of a link has the link's. NULL if there are none. */
+static inline const GString *gjt_build_flags(const struct gjt_build *build)
+{
+	return build->flags ? build->flags : gjt_build_unit(build)->flags;
+}
+
+static inline bool gjt_build_went_wrong(const struct gjt_build *build)
+{
+	return build->outcome == GJT_FAILED || !build->is_finished;
+}
+
 static inline const char *gjt_log_text(const GString *log)
 {
 	return log ? log->str : "";

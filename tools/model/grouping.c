@@ -1,5 +1,7 @@
 #include "tools/model/grouping.h"
 
+#include "tools/util/each.h"
+
 static void free_group(void *data)
 {
 	struct gjt_group *group = data;
@@ -14,8 +16,7 @@ static int compare_starts(const void *left, const void *right)
 	const struct gjt_group *a = *(struct gjt_group *const *)left;
 	const struct gjt_group *b = *(struct gjt_group *const *)right;
 
-	return a->start != b->start ? (a->start > b->start) - (a->start < b->start)
-				    : strcmp(a->name, b->name);
+	return a->start != b->start ? GJT_ORDER(a->start, b->start) : strcmp(a->name, b->name);
 }
 
 static GPtrArray *group_by_command(const GPtrArray *processes)

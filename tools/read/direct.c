@@ -7,6 +7,7 @@
 
 #include "src/common/ctf.h"
 #include "tools/read/source.h"
+#include "tools/util/each.h"
 #include "tools/util/heap.h"
 
 /* The streams of a trace share this much, which stays in a core's cache. */
@@ -332,8 +333,7 @@ static bool parse_packet_name(const char *name, uint64_t *key)
 
 static int compare_keys(const void *a, const void *b)
 {
-	return (*(const uint64_t *)a > *(const uint64_t *)b) -
-	       (*(const uint64_t *)a < *(const uint64_t *)b);
+	return GJT_ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 static void add_packet(struct direct *direct, uint32_t stream, uint32_t number)

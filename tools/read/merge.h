@@ -9,8 +9,6 @@ struct gjt_merge {
 	bool top_is_used;
 };
 
-#define GJT_AUTO_MERGE __attribute__((cleanup(gjt_merge_clear)))
-
 struct gjt_merge gjt_merge_new(void);
 void gjt_merge_clear(struct gjt_merge *merge);
 /* Takes over the source. Call it before the first event, or after the end. */

@@ -218,9 +218,8 @@ static void ask_about_kernels(const struct job *job)
 	int value;
 
 	json_array_foreach(json_object_get(job->attempt, "kernels"), index, kernel) {
-		if (driver.cuModuleGetFunction(
-			    &function, job->module,
-			    json_string_value(json_object_get(kernel, "symbol"))))
+		if (driver.cuModuleGetFunction(&function, job->module,
+					       gjt_json_text_at(kernel, "symbol")))
 			continue;
 		for (const struct gjt_constant *attribute = attributes; attribute->name;
 		     attribute++)

@@ -119,7 +119,7 @@ static struct gjt_recipe recipe_for(enum gjt_method method, const struct gjt_bui
 	struct gjt_recipe recipe = gjt_recipe_new(method, gjt_image_label(image), image->origin);
 
 	recipe.build = build;
-	recipe.has_failed = build->outcome == GJT_FAILED || !build->is_finished;
+	recipe.has_failed = gjt_build_went_wrong(build);
 	return recipe;
 }
 
@@ -150,7 +150,7 @@ static void add_link(const struct gathering *gathering, const struct gjt_build *
 		gjt_build_is_drivers(unit) ? GJT_BY_LINK : GJT_BY_NVJITLINK, unit, unit->image);
 
 	GJT_EACH(const struct gjt_build, step, unit->steps) {
-		recipe.has_failed |= step->outcome == GJT_FAILED || !step->is_finished;
+		recipe.has_failed |= gjt_build_went_wrong(step);
 		if (step->step == GJT_STEP_ADD && step->image)
 			add_input(gathering, &recipe, step->image, step->input_name, step);
 	}
@@ -201,8 +201,8 @@ void gjt_cookbook_add_compiles(struct gjt_cookbook *book, const struct gjt_inven
 		if (build->step == GJT_STEP_LOAD && !build->parts) {
 			add_load(&gathering, build);
 		} else if (build->step == GJT_STEP_ADD) {
-			struct gjt_recipe recipe = recipe_for(
-				GJT_BY_LINK, build->unit ? build->unit : build, build->image);
+			struct gjt_recipe recipe =
+				recipe_for(GJT_BY_LINK, gjt_build_unit(build), build->image);
 
 			add_input(&gathering, &recipe, build->image, build->input_name, build);
 			gjt_cookbook_add(book, recipe);

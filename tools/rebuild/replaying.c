@@ -137,9 +137,8 @@ static void add_row(json_t *rows, json_t *row, const struct gjt_recipe *recipe,
 		    const struct gjt_kernel *recorded)
 {
 	g_autofree char *name = gjt_readable_name(gjt_json_text_at(row, "symbol"));
-	const uint64_t registers = (uint64_t)json_integer_value(json_object_get(row, "registers"));
-	const uint64_t shared_bytes =
-		(uint64_t)json_integer_value(json_object_get(row, "shared_bytes"));
+	const uint64_t registers = gjt_json_count_at(row, "registers");
+	const uint64_t shared_bytes = gjt_json_count_at(row, "shared_bytes");
 	const bool was_launched =
 		recorded && recorded->block_threads && device_of(recipe) && registers;
 

@@ -95,9 +95,9 @@ static json_t *work(size_t job, void *data)
 static void count(struct warming *warming, size_t job, const json_t *attempt)
 {
 	const struct gjt_recipe *recipe = warming->recipes->pdata[job];
-	const char *skipped = json_string_value(json_object_get(attempt, "skipped"));
-	const char *gpu = json_string_value(json_object_get(attempt, "gpu"));
-	const char *log = json_string_value(json_object_get(attempt, "error_log"));
+	const char *skipped = gjt_json_text_at(attempt, "skipped");
+	const char *gpu = gjt_json_text_at(attempt, "gpu");
+	const char *log = gjt_json_text_at(attempt, "error_log");
 
 	if (gpu)
 		json_object_set_new(json_object_get(warming->report, "gpus"), gpu, json_true());
@@ -114,7 +114,7 @@ static void count(struct warming *warming, size_t job, const json_t *attempt)
 	} else if (json_is_true(json_object_get(attempt, "compiled"))) {
 		gjt_json_add(warming->report, "compiled", 1);
 		gjt_json_add(warming->report, "compile_ns",
-			     (uint64_t)json_integer_value(json_object_get(attempt, "compile_ns")));
+			     gjt_json_count_at(attempt, "compile_ns"));
 		g_array_append_val(warming->compiled, job);
 	} else {
 		gjt_json_add(warming->report, skipped ? skipped : "cached", 1);
@@ -141,7 +141,7 @@ static json_t *describe_loss(void)
 static bool take(size_t job, json_t *result, void *data)
 {
 	struct warming *warming = data;
-	const char *no_gpu = json_string_value(json_object_get(result, "no_gpu"));
+	const char *no_gpu = gjt_json_text_at(result, "no_gpu");
 	g_autoptr(json_t) attempts =
 		json_is_array(result) ? json_incref(result) : json_pack("[O]", result);
 	json_t *attempt;

@@ -76,27 +76,24 @@ const struct gjt_section gjt_calls_section = {
 	10,
 };
 
-static void add_error(json_t *rows, json_t *index, const struct gjt_incident *incident)
+static void add_error(json_t *rows, GHashTable *index, const struct gjt_incident *incident)
 {
 	const enum gjt_call_id call = incident->first.call;
 	g_autofree char *key = g_strdup_printf("%u %d", call, incident->result);
 	g_autofree char *number = g_strdup_printf("%d", incident->result);
 	const char *name = gjt_result_name(call, incident->result);
+	json_t *row =
+		gjt_json_row_for(rows, index, key,
+				 GJT_JSON_OBJECT("call", json_string(gjt_call_types[call].name),
+						 "code", json_integer(incident->result), "name",
+						 json_string(name ? name : number)));
 
-	if (!json_object_get(index, key)) {
-		json_t *row = GJT_JSON_OBJECT("call", json_string(gjt_call_types[call].name),
-					      "code", json_integer(incident->result), "name",
-					      json_string(name ? name : number));
-
-		json_object_set(index, key, row);
-		json_array_append_new(rows, row);
-	}
-	gjt_json_add(json_object_get(index, key), "count", incident->count);
+	gjt_json_add(row, "count", incident->count);
 }
 
 static json_t *make_errors(const struct gjt_subject *subject)
 {
-	g_autoptr(json_t) index = json_object();
+	g_autoptr(GHashTable) index = gjt_json_row_index();
 	json_t *rows = json_array();
 
 	GJT_EACH(const struct gjt_process, process, subject->run->processes)

@@ -81,8 +81,7 @@ static json_t *image_rows(const json_t *summary)
 static json_t *option_rows(const json_t *summary)
 {
 	g_autoptr(json_t) rows = json_array();
-	g_autoptr(GHashTable) index_by_key =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) index_by_key = gjt_json_row_index();
 	const char *name;
 	json_t *image;
 	json_t *option;
@@ -93,17 +92,12 @@ static json_t *option_rows(const json_t *summary)
 
 		json_object_foreach(json_object_get(image, "options"), name, option) {
 			g_autofree char *values = json_dumps(option, JSON_COMPACT);
-			char *key = g_strjoin(" ", file, name, values, NULL);
-			json_t *row = g_hash_table_lookup(index_by_key, key);
-
-			if (!row) {
-				row = GJT_JSON_OBJECT("file", json_string(file), "option",
+			g_autofree char *key = g_strjoin(" ", file, name, values, NULL);
+			json_t *row = GJT_JSON_OBJECT("file", json_string(file), "option",
 						      json_string(name));
-				json_object_update(row, option);
-				json_array_append_new(rows, row);
-			}
-			g_hash_table_insert(index_by_key, key, row);
-			gjt_json_add(row, "images", 1);
+
+			json_object_update(row, option);
+			gjt_json_add(gjt_json_row_for(rows, index_by_key, key, row), "images", 1);
 		}
 	}
 	return g_steal_pointer(&rows);

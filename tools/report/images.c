@@ -60,8 +60,7 @@ static json_t *flags_of(const struct gjt_image_use *use)
 	json_t *flags = json_array();
 
 	GJT_EACH(const struct gjt_build, build, use->builds) {
-		const GString *log =
-			build->flags || !build->unit ? build->flags : build->unit->flags;
+		const GString *log = gjt_build_flags(build);
 		g_auto(GStrv) lines =
 			log && !json_array_size(flags) ? g_strsplit(log->str, "\n", -1) : NULL;
 

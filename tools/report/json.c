@@ -82,22 +82,25 @@ json_t *gjt_json_at(const json_t *object, const char *path)
 
 void gjt_json_add(json_t *object, const char *key, uint64_t amount)
 {
-	json_object_set_new(
-		object, key,
-		gjt_json_count((uint64_t)json_integer_value(json_object_get(object, key)) +
-			       amount));
+	json_object_set_new(object, key, gjt_json_count(gjt_json_count_at(object, key) + amount));
 }
 
-json_t *gjt_json_row_for(json_t *rows, GHashTable *index, const char *key, const char *name)
+GHashTable *gjt_json_row_index(void)
 {
-	json_t *row = g_hash_table_lookup(index, name);
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
 
-	if (!row) {
-		row = GJT_JSON_OBJECT(key, gjt_json_text(name));
-		g_hash_table_insert(index, (void *)(uintptr_t)name, row);
-		json_array_append_new(rows, row);
+json_t *gjt_json_row_for(json_t *rows, GHashTable *index, const char *key, json_t *new_row)
+{
+	json_t *row = g_hash_table_lookup(index, key);
+
+	if (row) {
+		json_decref(new_row);
+		return row;
 	}
-	return row;
+	g_hash_table_insert(index, g_strdup(key), new_row);
+	json_array_append_new(rows, new_row);
+	return new_row;
 }
 
 static int compare_members(const void *a, const void *b, void *key)

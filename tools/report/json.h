@@ -31,9 +31,9 @@ json_t *gjt_json_object(const void *const *keys_and_values);
 /* Follows a path such as "outcomes.cached". Returns a borrowed reference, or NULL. */
 json_t *gjt_json_at(const json_t *object, const char *path);
 void gjt_json_add(json_t *object, const char *key, uint64_t amount);
-/* The row whose member `key` is `name`, which is added to `rows` and `index` if it is new.
- * Borrowed. */
-json_t *gjt_json_row_for(json_t *rows, GHashTable *index, const char *key, const char *name);
+GHashTable *gjt_json_row_index(void);
+/* The row with that key, borrowed. Takes over `new_row`, and adds it if there is none yet. */
+json_t *gjt_json_row_for(json_t *rows, GHashTable *index, const char *key, json_t *new_row);
 /* Orders an array of objects by an integer member, largest first, and otherwise keeps its order. */
 void gjt_json_sort(json_t *array, const char *key);
 void gjt_json_print(FILE *file, const json_t *value);

@@ -35,11 +35,13 @@ const struct gjt_section gjt_time_section = {
 
 static json_t *make_origins(const struct gjt_subject *subject)
 {
-	g_autoptr(GHashTable) index = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) index = gjt_json_row_index();
 	json_t *rows = json_array();
 
 	GJT_EACH(const struct gjt_image_use, use, subject->inventory->images) {
-		json_t *row = gjt_json_row_for(rows, index, "origin", use->image->origin);
+		json_t *row = gjt_json_row_for(
+			rows, index, use->image->origin,
+			GJT_JSON_OBJECT("origin", gjt_json_text(use->image->origin)));
 
 		gjt_json_add(row, "images", 1);
 		for (enum gjt_outcome outcome = 0; outcome < GJT_OUTCOME_COUNT; outcome++)
@@ -72,7 +74,7 @@ const struct gjt_section gjt_origins_section = {
 
 static json_t *make_compilers(const struct gjt_subject *subject)
 {
-	g_autoptr(GHashTable) index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) index = gjt_json_row_index();
 	json_t *rows = json_array();
 
 	GJT_EACH(const struct gjt_process, process, subject->run->processes) {
@@ -80,16 +82,12 @@ static json_t *make_compilers(const struct gjt_subject *subject)
 
 		if (!totals)
 			continue;
-		char *key = g_strdup_printf("%s %d %s", process->host, process->parent,
-					    process->program);
-		json_t *row = g_hash_table_lookup(index, key);
-
-		if (!row) {
-			row = GJT_JSON_OBJECT("name", gjt_json_text(process->program), "parent",
-					      json_integer(process->parent));
-			json_array_append_new(rows, row);
-		}
-		g_hash_table_insert(index, key, row);
+		g_autofree char *key = g_strdup_printf("%s %d %s", process->host, process->parent,
+						       process->program);
+		json_t *row =
+			gjt_json_row_for(rows, index, key,
+					 GJT_JSON_OBJECT("name", gjt_json_text(process->program),
+							 "parent", json_integer(process->parent)));
 		gjt_json_add(row, "runs", gjt_call_count(totals));
 		gjt_json_add(row, "failed", totals->errors + totals->unfinished);
 		gjt_json_add(row, "total_ns", totals->timing.total_ns);
@@ -115,7 +113,7 @@ const struct gjt_section gjt_compilers_section = {
 
 static json_t *make_driver(const struct gjt_subject *subject)
 {
-	g_autoptr(GHashTable) index = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) index = gjt_json_row_index();
 	json_t *rows = json_array();
 
 	GJT_EACH(const struct gjt_process, process, subject->run->processes) {
@@ -123,7 +121,9 @@ static json_t *make_driver(const struct gjt_subject *subject)
 			process->gpu ? gjt_values_of(process->gpu->driver_work) : NULL;
 
 		GJT_EACH(const struct gjt_gpu_time, time, times) {
-			json_t *row = gjt_json_row_for(rows, index, "work", time->name);
+			json_t *row = gjt_json_row_for(
+				rows, index, time->name,
+				GJT_JSON_OBJECT("work", gjt_json_text(time->name)));
 
 			gjt_json_add(row, "count", time->count);
 			gjt_json_add(row, "total_ns", time->ns);

@@ -12,7 +12,7 @@ static bool compiled_later(const struct gjt_inquiry *inquiry, const struct gjt_b
 		if (build->start <= failed->start)
 			break;
 		if (build->process == failed->process && build->step == failed->step &&
-		    build->is_finished && build->outcome != GJT_FAILED)
+		    !gjt_build_went_wrong(build))
 			return true;
 	}
 	return false;
@@ -20,7 +20,7 @@ static bool compiled_later(const struct gjt_inquiry *inquiry, const struct gjt_b
 
 static void cite_flags(struct gjt_finding *finding, const struct gjt_build *build)
 {
-	const GString *flags = build->flags || !build->unit ? build->flags : build->unit->flags;
+	const GString *flags = gjt_build_flags(build);
 	g_autofree char *line = g_strchomp(g_strdelimit(g_strdup(gjt_log_text(flags)), "\n", ' '));
 
 	if (*line)

@@ -58,7 +58,7 @@ static void claim_in(struct gjt_inquiry *inquiry, const struct gjt_process *proc
 			if (tally->next_success &&
 			    tally->next_success->launches_before == build->launches_before)
 				gjt_claim(inquiry, build);
-		} else if (build->is_finished && build->outcome != GJT_FAILED) {
+		} else if (!gjt_build_went_wrong(build)) {
 			tally->successes++;
 			tally->next_success = build;
 		}
