@@ -9,16 +9,17 @@ static json_t *summarize(struct gjt_selection selection, char *path, GError **er
 {
 	char *paths[] = { path, NULL };
 	GJT_AUTO_RUN struct gjt_run run = { 0 };
+	gjt_section_set sections;
 
 	selection.paths = paths;
-	if (!gjt_run_load(&run, &selection, error))
+	if (!gjt_parse_sections(GJT_DIFF_SECTIONS, &sections, error) ||
+	    !gjt_run_load(&run, &selection, error))
 		return NULL;
 	gjt_tell_of_other_runs(&run);
 
 	GJT_AUTO_INVENTORY struct gjt_inventory inventory = gjt_inventory_of(&run);
 	g_autofree char *heading = gjt_describe_run(&run);
-	json_t *summary = gjt_report(&(struct gjt_subject){ &run, &inventory, SIZE_MAX },
-				     gjt_default_sections(false));
+	json_t *summary = gjt_report(&(struct gjt_subject){ &run, &inventory, SIZE_MAX }, sections);
 
 	json_object_set_new(summary, "heading", gjt_json_text(heading));
 	return summary;

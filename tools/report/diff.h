@@ -13,6 +13,9 @@ struct gjt_comparison {
 	bool shows_all; /* unchanged rows too */
 };
 
+/* The sections of a summary that the comparisons read. */
+#define GJT_DIFF_SECTIONS "environment,devices,findings,time,images,kernels,calls,errors"
+
 /* A null name ends it. */
 extern const struct gjt_comparison gjt_comparisons[];
 
